@@ -1,0 +1,1 @@
+"""The code behind the book. Import from its modules; only the neural ones load torch."""

@@ -1,0 +1,162 @@
+"""Simulated data whose true latents are known. The truth is for scoring, never for fitting."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import log_ndtr, log_softmax, logsumexp, ndtri_exp
+from scipy.stats import multivariate_normal, norm, ortho_group
+
+from ._inputs import Array, Table, as_matrix
+
+__all__ = ["Sample", "chain", "circle", "mixture", "mixture_log_density", "mixture_map", "swirled"]
+
+
+class Sample(NamedTuple):
+    """Observations `x`, their true latents `z`, and each row's `environment`.
+
+    Example:
+        >>> x, z, environment = chain(10, 3, random_state=0)
+        >>> x.shape, z.shape, environment.shape
+        ((10, 3), (10, 3), (10,))
+    """
+
+    x: Array
+    z: Array
+    environment: np.ndarray
+
+
+def circle(count: int = 5, radius: float = 1.5) -> Array:
+    """Points spaced evenly on a circle: the means of the book's environments.
+
+    Example:
+        >>> circle(4, 2).round() + 0
+        array([[ 2.,  0.],
+               [ 0.,  2.],
+               [-2.,  0.],
+               [ 0., -2.]])
+    """
+    angles = 2 * np.pi * np.arange(count) / count
+    return radius * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def swirled(
+    means: Table,
+    n: Any,
+    *,
+    twist: float = 0.85,
+    observed: int | None = None,
+    noise: float = 0.05,
+    random_state: Any = None,
+) -> Sample:
+    r"""Environments :math:`N(\mu_e, I)` seen through a swirl, with Gaussian noise.
+
+    A pair of coordinates at radius r turns by the angle `twist` :math:`\sqrt{1 + r^2}`. In more
+    than two dimensions the pairs (1, 2), (2, 3), ..., (d, 1) turn one after another.
+
+    Args:
+        means: One row for each environment, in two or more dimensions.
+        n: The rows in each environment: one number, or one for each.
+        twist: The swirl's strength.
+        observed: If given, smooth features are appended up to this many columns, and the whole
+            is rotated. That map is the same in every call, so samples share one generator.
+        noise: The noise's standard deviation.
+        random_state: A seed or a NumPy generator.
+
+    Example:
+        >>> swirled(circle(), 100, observed=10, random_state=0).x.shape
+        (500, 10)
+    """
+    rng, means = np.random.default_rng(random_state), as_matrix(means, "means")
+    d = means.shape[1]
+    if d < 2 or (observed or d) < d:
+        raise ValueError("A swirl needs two or more latent dimensions, and as many observed.")
+    environment = np.repeat(np.arange(len(means)), n)
+    z = means[environment] + rng.normal(size=(len(environment), d))
+    x = z.copy()
+    for i in range(d if d > 2 else 1):
+        pair = x[:, i] + 1j * x[:, (i + 1) % d]
+        pair *= np.exp(1j * twist * np.sqrt(1 + np.abs(pair) ** 2))
+        x[:, i], x[:, (i + 1) % d] = pair.real, pair.imag
+    if observed is not None and observed > d:
+        fixed = np.random.default_rng(0)
+        weights, shifts = fixed.normal(0, 0.35, (d, observed - d)), fixed.normal(0, 0.5, observed - d)
+        x = np.hstack([x, np.tanh(x @ weights + shifts)]) @ ortho_group.rvs(observed, 1, fixed)
+    return Sample(x + rng.normal(0, noise, x.shape), z, environment)
+
+
+_WEIGHTS = np.array([0.40, 0.35, 0.25])
+_MEANS = np.array([[-1, -0.5], [1, -0.4], [0, 1.1]])
+_COVARIANCES = np.array(
+    [[[0.30, 0.12], [0.12, 0.30]], [[0.25, -0.10], [-0.10, 0.35]], [[0.45, 0], [0, 0.20]]]
+)
+
+
+def mixture(n: int, random_state: Any = None) -> Sample:
+    """Three overlapping Gaussians in the plane, with their exact triangular codes.
+
+    Example:
+        >>> x, z, _ = mixture(5, random_state=0)
+        >>> np.allclose(z, mixture_map(x))
+        True
+    """
+    rng = np.random.default_rng(random_state)
+    part = rng.choice(3, n, p=_WEIGHTS)
+    x = _MEANS[part] + np.einsum(
+        "nij,nj->ni", np.linalg.cholesky(_COVARIANCES)[part], rng.normal(size=(n, 2))
+    )
+    return Sample(x, mixture_map(x), np.zeros(n, int))
+
+
+def mixture_log_density(X: Table) -> Array:
+    """The exact log density of `mixture`.
+
+    Example:
+        >>> mixture_log_density([[0, 0]]).round(2)
+        array([-2.49])
+    """
+    x = as_matrix(X)
+    parts = [multivariate_normal(m, c).logpdf(x) for m, c in zip(_MEANS, _COVARIANCES)]
+    return logsumexp(np.column_stack(parts) + np.log(_WEIGHTS), axis=1)
+
+
+def mixture_map(X: Table) -> Array:
+    r"""The exact Knothe–Rosenblatt map from `mixture` to :math:`N(0, I)`.
+
+    .. math:: z_1 = \Phi^{-1}(F(x_1)), \qquad z_2 = \Phi^{-1}(F(x_2 \mid x_1))
+
+    Example:
+        >>> mixture_map([[0, 0]]).round(2)
+        array([[ 0.05, -0.39]])
+    """
+
+    def normal_score(standardised: Array, log_weights: Array) -> Array:
+        below, above = (logsumexp(log_weights + log_ndtr(s * standardised), 1) for s in (1, -1))
+        return np.sign(above - below) * ndtri_exp(np.minimum(below, above))  # the smaller tail
+
+    x1, x2 = np.hsplit(as_matrix(X), 2)
+    (m1, m2), (v1, c, _, v2) = _MEANS.T, _COVARIANCES.reshape(3, 4).T
+    given_x1 = log_softmax(np.log(_WEIGHTS) + norm.logpdf(x1, m1, np.sqrt(v1)), axis=1)
+    z1 = normal_score((x1 - m1) / np.sqrt(v1), np.log(_WEIGHTS))
+    z2 = normal_score((x2 - m2 - c / v1 * (x1 - m1)) / np.sqrt(v2 - c**2 / v1), given_x1)
+    return np.column_stack([z1, z2])
+
+
+def chain(n: int, d: int, random_state: Any = None) -> Sample:
+    r"""A density in any dimension, in which each column depends on the two before it.
+
+    .. math:: z_k = \sinh x_k - 1.2 \sin(1.5 x_{k-1}) - 0.8 (2 \tanh^2 x_{k-2} - 1)
+
+    The terms add, which favours `TriangularFlow`'s default.
+
+    Example:
+        >>> x, z, _ = chain(100, 5, random_state=0)
+        >>> np.allclose(z[:, 0], np.sinh(x[:, 0]))
+        True
+    """
+    z = np.random.default_rng(random_state).normal(size=(n, d))
+    x = np.empty_like(z)
+    for k in range(d):
+        first = 1.2 * np.sin(1.5 * x[:, k - 1]) if k >= 1 else 0
+        second = 0.8 * (2 * np.tanh(x[:, k - 2]) ** 2 - 1) if k >= 2 else 0
+        x[:, k] = np.arcsinh(z[:, k] + first + second)
+    return Sample(x, z, np.zeros(n, int))
