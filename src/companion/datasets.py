@@ -79,7 +79,10 @@ def swirled(
         x[:, i], x[:, (i + 1) % d] = pair.real, pair.imag
     if observed is not None and observed > d:
         fixed = np.random.default_rng(0)
-        weights, shifts = fixed.normal(0, 0.35, (d, observed - d)), fixed.normal(0, 0.5, observed - d)
+        weights, shifts = (
+            fixed.normal(0, 0.35, (d, observed - d)),
+            fixed.normal(0, 0.5, observed - d),
+        )
         x = np.hstack([x, np.tanh(x @ weights + shifts)]) @ ortho_group.rvs(observed, 1, fixed)
     return Sample(x + rng.normal(0, noise, x.shape), z, environment)
 

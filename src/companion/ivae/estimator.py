@@ -9,7 +9,16 @@ import torch
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from .._inputs import Array, Table, as_codes, as_count, as_matrix, as_noise, new_data, record_columns
+from .._inputs import (
+    Array,
+    Table,
+    as_codes,
+    as_count,
+    as_matrix,
+    as_noise,
+    new_data,
+    record_columns,
+)
 from .._priors import group_rows, warn_if_misfit
 from ..environments import GaussianPriors
 from .networks import Network, forward
@@ -164,4 +173,6 @@ class IVAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
 
 def _apply(layers: Network, x: Array) -> Array:
-    return torch.cat([forward(layers, part[None])[0] for part in torch.tensor(x).split(8192)]).numpy()
+    return torch.cat(
+        [forward(layers, part[None])[0] for part in torch.tensor(x).split(8192)]
+    ).numpy()

@@ -1,0 +1,37 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: I. Five results
+    chapters:
+      - file: book/results/01-generator-transforms
+      - file: book/results/02-minimal-environments
+      - file: book/results/03-frozen-prior-ivae
+      - file: book/results/04-triangular-flows
+      - file: book/results/05-global-versus-local
+  - caption: II. Further results
+    chapters:
+      - file: book/further/learned-priors
+      - file: book/further/too-few-directions
+      - file: book/further/publishing-priors
+      - file: book/further/training-ablation
+      - file: book/further/optimal-transport
+      - file: book/further/task-identifiability
+      - file: book/further/factor-analysis-and-ica
+      - file: book/further/multiple-views
+      - file: book/further/equivariant-mechanisms
+      - file: book/further/discrete-observations
+      - file: book/further/notes-on-the-statements
+  - caption: III. Practice
+    chapters:
+      - file: book/practice/two-labs
+      - file: book/practice/check-your-own-model
+  - caption: Reference
+    chapters:
+      - file: book/reference/results
+      - file: book/reference/notation
+      - file: book/reference/api
+      - file: book/reference/verdicts
+      - file: book/reference/priors-file
+      - file: book/reference/performance
+      - file: book/reference/cite
+      - file: book/reference/bibliography

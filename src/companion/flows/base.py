@@ -1,0 +1,106 @@
+"""What every flow offers, written once in terms of its map, log-determinant and inverse."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .._inputs import (
+    Array,
+    Table,
+    as_codes,
+    as_count,
+    as_matrix,
+    column_names,
+    new_data,
+    record_columns,
+)
+
+MAX_COLUMNS = 100
+
+
+def chunks(x: Array) -> list[Array]:
+    """Blocks of rows, small enough that working memory does not grow with the data."""
+    return np.array_split(x, -(-len(x) // 8192))
+
+
+def position(column: Any, names: list[Any], setting: str) -> int:
+    """The position of a column given by its name or its number."""
+    if column in names:
+        return names.index(column)
+    if isinstance(column, int | np.integer) and 0 <= column < len(names):
+        return int(column)
+    raise ValueError(f"{setting} names the column {column!r}, but X has the columns {names}.")
+
+
+class Flow(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """A bijection from data to codes. Subclasses see the columns sorted into their `order`."""
+
+    order_: list[int]
+
+    def _fit(self, x: Array, names: list[Any], columns: list[Any]) -> None:
+        """`names` are those of x, in order; `columns` are the same names as the user had them."""
+        raise NotImplementedError
+
+    def _forward(self, x: Array) -> tuple[Array, Array]:
+        """The codes and the log-determinant of the Jacobian."""
+        raise NotImplementedError
+
+    def _inverse(self, z: Array) -> Array:
+        raise NotImplementedError
+
+    def _prior_log_density(self, z: Array) -> Array:
+        return -(z**2 + np.log(2 * np.pi)).sum(1) / 2
+
+    def _prior_sample(self, shape: tuple[int, int], rng: np.random.Generator) -> Array:
+        return rng.normal(size=shape)
+
+    def fit(self, X: Table, y: None = None) -> Self:
+        """Fit the flow to the rows of `X`: at least 10, and more than it has columns."""
+        x = as_matrix(X, min_rows=10, varying=True)
+        rows, d = x.shape
+        if d > MAX_COLUMNS:
+            raise ValueError(f"X has {d} columns; a flow takes at most {MAX_COLUMNS}.")
+        if rows <= d:
+            raise ValueError(f"X has too few rows: {rows} for {d} columns. Use fewer columns.")
+        names, given = column_names(X, d), getattr(self, "order", None)
+        order = list(range(d)) if given is None else [position(c, names, "order") for c in given]
+        if sorted(order) != list(range(d)):
+            raise ValueError(f"order must name each of the columns {names} once; got {given}.")
+        self._fit(x[:, order], [names[k] for k in order], names)
+        self.order_ = order
+        record_columns(self, X, d)
+        return self
+
+    def transform(self, X: Table) -> Array:
+        """Each row's code. Column k of the codes belongs to column k of `X`, in any order."""
+        x = new_data(self, X)[:, self.order_]
+        return np.vstack([self._forward(part)[0] for part in chunks(x)])[:, np.argsort(self.order_)]
+
+    def inverse_transform(self, Z: Table) -> Array:
+        """The generator: the observation that has each code."""
+        check_is_fitted(self)
+        z = as_codes(Z, len(self.order_))[:, self.order_]
+        with np.errstate(over="ignore"):
+            x = np.vstack([self._inverse(part) for part in chunks(z)])
+        if (lost := np.flatnonzero(~np.isfinite(x).all(1))).size:
+            raise ValueError(f"Row {lost[0]} of Z is so far out that its observation overflows.")
+        return x[:, np.argsort(self.order_)]
+
+    def score_samples(self, X: Table) -> Array:
+        """Each row's log density, in the units of `X`."""
+        x = new_data(self, X)[:, self.order_]
+        parts = map(self._forward, chunks(x))
+        return np.concatenate([self._prior_log_density(z) + log_det for z, log_det in parts])
+
+    def score(self, X: Table, y: None = None) -> float:
+        """The mean log density."""
+        return float(self.score_samples(X).mean())
+
+    def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
+        """Draw new observations from the fitted density."""
+        check_is_fitted(self)
+        shape = as_count(n_samples, "n_samples"), len(self.order_)
+        z = self._prior_sample(shape, np.random.default_rng(random_state))
+        return self.inverse_transform(z[:, np.argsort(self.order_)])

@@ -1,0 +1,74 @@
+"""Column-by-column preparation: units, heavy tails and ties. It keeps a map triangular."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from .._inputs import Array
+
+
+def spread_ties(x: Array, rng: np.random.Generator) -> Array:
+    """Read repeated values as rounded: spread each over the gap to its nearest neighbour."""
+    spread = x.copy()
+    for column in spread.T:
+        values, which, counts = np.unique(column, return_inverse=True, return_counts=True)
+        gaps = np.pad(np.diff(values), 1, mode="edge")
+        widths = np.minimum(gaps[:-1], gaps[1:]) * (counts > 1)
+        column += widths[which] * rng.uniform(-0.5, 0.5, len(column))
+    return spread
+
+
+def warn_if_dependent(x: Array, names: list[Any]) -> None:
+    """Warn when a column is a linear function of earlier ones, so that no density exists."""
+    left_over = np.abs(np.diag(np.linalg.qr((x - x.mean(0)) / x.std(0), mode="r")))
+    if (dependent := np.flatnonzero(left_over < 1e-7 * np.sqrt(len(x)))).size:
+        warnings.warn(
+            f"Column {names[dependent[0]]!r} is a linear function of the columns before it, so "
+            "its code means nothing. Drop it.",
+            stacklevel=4,
+        )
+
+
+@dataclass(frozen=True)
+class Warp:
+    """u = (asinh((x - centre) / width) - shift) / scale, for each column.
+
+    A large width is a plain change of units; a small one takes logarithms of the tails.
+    """
+
+    centre: Array
+    width: Array
+    shift: Array
+    scale: Array
+
+    @classmethod
+    def fit(cls, x: Array) -> Self:
+        """Choose the centre and width that make each column's normal quantile plot straightest."""
+        scores = np.linspace(-1, 1, 41) * -ndtri(0.5 / len(x))
+        weights = np.exp(-(scores**2) / 4)
+        weights /= weights.sum()
+        chosen = []
+        for q in np.quantile(x, ndtr(scores), axis=0, method="hazen").T:
+            middle = q[26] - q[14] or q[-1] - q[0]
+            centres, widths = (
+                grid.reshape(-1, 1)
+                for grid in np.meshgrid(q[::4], middle * np.geomspace(1e-3, 30, 28))
+            )
+            u = np.arcsinh((q - centres) / widths)
+            shifts = u @ weights
+            scales = np.sqrt((u - shifts[:, None]) ** 2 @ weights)
+            # Rounded, so that a change of units cannot break a near tie differently.
+            best = np.argmax((u @ (weights * scores) / scales).round(9))
+            chosen.append([centres[best, 0], widths[best, 0], shifts[best], scales[best]])
+        return cls(*np.array(chosen).T)
+
+    def forward(self, x: Array) -> tuple[Array, Array]:
+        t = (x - self.centre) / self.width
+        log_det = -(np.log(np.hypot(1, t)) + np.log(self.width * self.scale)).sum(1)
+        return (np.arcsinh(t) - self.shift) / self.scale, log_det
+
+    def inverse(self, u: Array) -> Array:
+        return self.centre + self.width * np.sinh(u * self.scale + self.shift)

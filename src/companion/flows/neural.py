@@ -1,0 +1,152 @@
+"""Neural flows on zuko: one that is triangular, and the usual kind, which is not."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import zuko
+from torch import Tensor, distributions, nn
+from zuko.flows import MaskedAutoregressiveTransform
+
+from .._inputs import Array, as_count
+from .base import Flow
+from .margins import Warp, spread_ties, warn_if_dependent
+
+BINS = 8
+
+
+class _Prior(nn.Module):
+    """Independent coordinates: normal, logistic, or each a learned mixture of four normals."""
+
+    def __init__(self, kind: str, d: int) -> None:
+        super().__init__()
+        self.kind = kind
+        self.mixture = nn.Parameter(
+            torch.randn(3, d, 4) * torch.tensor([0.5, 1, 0.3])[:, None, None]
+        )
+
+    def forward(self, z: Tensor) -> Tensor:
+        """Each row's log density."""
+        if self.kind == "logistic":
+            return (nn.functional.logsigmoid(z) + nn.functional.logsigmoid(-z)).sum(1)
+        if self.kind == "normal":
+            return distributions.Normal(0, 1).log_prob(z).sum(1)
+        logits, means, log_sds = self.mixture
+        parts = distributions.Normal(means, log_sds.exp(), validate_args=False)
+        return (parts.log_prob(z[..., None]) + logits.log_softmax(-1)).logsumexp(-1).sum(1)
+
+    def sample(self, shape: tuple[int, int], rng: np.random.Generator) -> Array:
+        if self.kind != "learned":
+            return getattr(rng, self.kind)(size=shape)
+        logits, means, log_sds = self.mixture.detach().numpy()
+        part = np.arange(shape[1]), (logits + rng.gumbel(size=(*shape, 4))).argmax(-1)
+        return rng.normal(means[part], np.exp(log_sds[part]))
+
+
+class NeuralTriangularFlow(Flow):
+    """An increasing triangular bijection from autoregressive networks that all keep one order.
+
+    An affine layer is followed by a rational-quadratic spline and another affine layer. Unlike
+    `TriangularFlow` it can represent any dependence on earlier columns, but its fit is not convex.
+
+    Args:
+        order: The columns' names or positions, first to last; by default as they stand.
+        prior: "normal" or "logistic" (fixed, as in Xi & Bloem-Reddy's Theorem 5.1), or "learned"
+            (independent mixtures of four normals, as in their Proposition 5.2).
+        hidden: The widths of each network's hidden layers.
+        steps: The number of gradient steps, of 512 rows each.
+        random_state: A seed or a NumPy generator.
+
+    Example:
+        >>> from companion.datasets import mixture
+        >>> x = mixture(1000, 0).x
+        >>> flow = NeuralTriangularFlow(steps=20, random_state=0).fit(x)
+        >>> np.allclose(flow.inverse_transform(flow.transform(x)), x)
+        True
+    """
+
+    def __init__(
+        self,
+        *,
+        order: Sequence[Any] | None = None,
+        prior: str = "normal",
+        hidden: Sequence[int] = (32, 32),
+        steps: int = 1000,
+        random_state: Any = None,
+    ) -> None:
+        self.order = order
+        self.prior = prior
+        self.hidden = hidden
+        self.steps = steps
+        self.random_state = random_state
+
+    def _layers(self, d: int, **network: Any) -> zuko.lazy.LazyTransform:
+        spline = {
+            "univariate": zuko.transforms.MonotonicRQSTransform,
+            "shapes": [(BINS,), (BINS,), (BINS - 1,)],
+        }
+        kinds: list[dict[str, Any]] = [{}, spline, {}]
+        layers = [MaskedAutoregressiveTransform(d, **kind, **network) for kind in kinds]
+        return zuko.lazy.LazyComposedTransform(*layers)
+
+    @torch.enable_grad()
+    def _fit(self, x: Array, names: list[Any], columns: list[Any]) -> None:
+        if self.prior not in ("normal", "logistic", "learned"):
+            raise ValueError(f'prior must be "normal", "logistic" or "learned": {self.prior!r}.')
+        steps, rng = as_count(self.steps, "steps", 10), np.random.default_rng(self.random_state)
+        hidden = [as_count(width, "Each width in hidden") for width in np.ravel(self.hidden)]
+        warn_if_dependent(x, names)
+        x = spread_ties(x, rng)
+        warp = Warp.fit(x)
+        u = torch.tensor(warp.forward(x)[0], dtype=torch.float32)
+        with torch.random.fork_rng(devices=[]):  # zuko draws its weights from the global state
+            torch.default_generator.manual_seed(int(rng.integers(2**62)))
+            layers = self._layers(x.shape[1], hidden_features=hidden, activation=nn.SiLU).float()
+            prior = _Prior(self.prior, x.shape[1]).float()
+        parameters = [*layers.parameters(), *prior.parameters()]
+        optimiser = torch.optim.Adam(parameters, fused=True)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=steps)
+        for step in range(steps):
+            z, log_det = layers().call_and_ladj(u[rng.integers(len(u), size=512)])
+            if not (z.isfinite().all() and log_det.isfinite().all()):
+                raise FloatingPointError(f"Training diverged at step {step}; try smaller hidden.")
+            optimiser.zero_grad()
+            (-(prior(z) + log_det).mean()).backward()
+            nn.utils.clip_grad_norm_(parameters, 5.0)
+            optimiser.step()
+            schedule.step()
+        self._warp = warp
+        self._map, self._prior = (m.double().requires_grad_(False) for m in (layers, prior))
+
+    def _forward(self, x: Array) -> tuple[Array, Array]:
+        u, outer = self._warp.forward(x)
+        z, inner = self._map().call_and_ladj(torch.tensor(u))
+        return z.numpy(), outer + inner.numpy()
+
+    def _inverse(self, z: Array) -> Array:
+        return self._warp.inverse(self._map().inv(torch.tensor(z)).numpy())
+
+    def _prior_log_density(self, z: Array) -> Array:
+        return self._prior(torch.tensor(z)).numpy()
+
+    def _prior_sample(self, shape: tuple[int, int], rng: np.random.Generator) -> Array:
+        return self._prior.sample(shape, rng)
+
+
+class PermutedFlow(NeuralTriangularFlow):
+    """zuko's neural spline flow as it comes: the order is reversed on alternate layers.
+
+    The whole is not triangular, so its codes are not identifiable. It is here as a control, and
+    takes the arguments of `NeuralTriangularFlow`.
+
+    Example:
+        >>> from companion.datasets import mixture
+        >>> flow = PermutedFlow(steps=20, random_state=0).fit(mixture(1000, 0).x)
+        >>> first = flow.transform([[0, 0], [0, 1]])[:, 0]
+        >>> bool(first[0] == first[1])
+        False
+    """
+
+    def _layers(self, d: int, **network: Any) -> zuko.lazy.LazyTransform:
+        return zuko.flows.NSF(d, bins=BINS, **network).transform

@@ -1,0 +1,205 @@
+"""A triangular map made of splines."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize.elementwise import find_root
+from sklearn.exceptions import ConvergenceWarning
+
+from .._inputs import Array, as_count
+from .base import Flow, chunks, position
+from .component import Block, fit_component
+from .margins import Warp, spread_ties, warn_if_dependent
+from .splines import Basis, differences, products
+
+MAX_COEFFICIENTS = 8000  # the Gram matrix holds the square of this many numbers
+
+
+@dataclass(frozen=True)
+class Component:
+    """S = sum of the splines `shifts[j]` of earlier columns, plus an increasing spline.
+
+    That spline's coefficients are `own`, or with partners, the sum over partners of a basis in
+    the partner times its rows of `own`.
+    """
+
+    partners: list[int]
+    own: Array
+    shifts: Array
+
+
+class TriangularFlow(Flow):
+    r"""An increasing triangular bijection to :math:`N(0, I)`: the Knothe–Rosenblatt map, fitted.
+
+    .. math:: z_k = h_k(x_k) + \sum_{j < k} g_{kj}(x_j)
+
+    Each term is a cubic spline, and :math:`h_k` increases. An interaction between columns j and k
+    makes :math:`h_k` depend on :math:`x_j` too. The number of splines grows with the rows, and
+    each term's smoothness is estimated. The model is strongly identifiable (Xi & Bloem-Reddy,
+    Theorem 5.1), and the fit is convex: it has no random start.
+
+    Without interactions, earlier columns can shift a column but not change its spread or shape.
+    No setting represents a joint effect of two earlier columns, such as
+    :math:`x_3 = x_1 x_2 + z_3`; `NeuralTriangularFlow` does.
+
+    Args:
+        order: The columns' names or positions, first to last; by default as they stand.
+        interactions: "auto" (on for two columns, off for more), "all", "none", or a list of
+            pairs of columns.
+        n_splines: The splines for each column, 5 or more; by default chosen from the row count.
+        random_state: Seeds only the jitter that spreads tied values during the fit.
+
+    Example:
+        >>> from companion.agreement import disagreement
+        >>> from companion.datasets import mixture
+        >>> flow, test = TriangularFlow().fit(mixture(4000, 0).x), mixture(1000, 1)
+        >>> disagreement(flow.transform(test.x), test.z) < 0.1
+        True
+    """
+
+    def __init__(
+        self,
+        *,
+        order: Sequence[Any] | None = None,
+        interactions: str | Sequence[Sequence[Any]] = "auto",
+        n_splines: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.order = order
+        self.interactions = interactions
+        self.n_splines = n_splines
+        self.random_state = random_state
+
+    def _pairs(self, names: list[Any], columns: list[Any]) -> list[tuple[int, int]]:
+        every = list(combinations(range(len(names)), 2))
+        presets = {"auto": every if len(names) == 2 else [], "all": every, "none": []}
+        if isinstance(self.interactions, str) and self.interactions in presets:
+            return presets[self.interactions]
+        if np.ndim(self.interactions) == 0 or any(
+            np.shape(pair) != (2,) for pair in self.interactions
+        ):
+            raise ValueError(
+                'interactions must be "auto", "all", "none" or a list of pairs of columns; '
+                f"got {self.interactions!r}."
+            )
+        chosen = [
+            {names.index(columns[position(c, columns, "interactions")]) for c in pair}
+            for pair in self.interactions
+        ]
+        if any(len(pair) == 1 for pair in chosen):
+            raise ValueError("interactions pairs a column with itself.")
+        return [pair for pair in every if set(pair) in chosen]
+
+    def _fit(self, x: Array, names: list[Any], columns: list[Any]) -> None:
+        n, d = x.shape
+        pairs = self._pairs(names, columns)
+        size = min(round(2 * n**0.2) + 3, 24 if d > 2 else 32)
+        size = size if self.n_splines is None else as_count(self.n_splines, "n_splines", 5)
+        across = max(5, min(size, 14 if d == 2 else 8))
+        if (count := size * (d + across * len(pairs))) > MAX_COEFFICIENTS:
+            raise ValueError(
+                f"This map would have {count} coefficients, and the limit is {MAX_COEFFICIENTS}. "
+                "List fewer interactions, or lower n_splines."
+            )
+        warn_if_dependent(x, names)
+        x = spread_ties(x, np.random.default_rng(self.random_state))
+        self._warp = Warp.fit(x)
+        u = np.vstack([self._warp.forward(part)[0] for part in chunks(x)])
+        self._bases = [Basis(column.min(), column.max(), size) for column in u.T]
+        self._across = [Basis(basis.low, basis.high, across) for basis in self._bases]
+
+        # One Gram matrix serves every component: a block for each column, then for each pair.
+        gram = np.zeros((count, count))
+        for part in chunks(u):
+            main = [basis.extended(column) for basis, column in zip(self._bases, part.T)]
+            joint = [products(self._across[j].clamped(part[:, j]), main[k]) for j, k in pairs]
+            design = np.hstack(main + joint)
+            gram += design.T @ design
+        main = np.split(np.arange(d * size), d)
+        joint = dict(zip(pairs, np.arange(d * size, count).reshape(-1, across * size)))
+
+        self._components = []
+        for k in range(d):
+            partners = [j for j, later in pairs if later == k]
+            index = np.concatenate(([joint[j, k] for j in partners] or [main[k]]) + main[:k])
+            component, converged = self._fit_component(u, k, partners, gram[np.ix_(index, index)])
+            self._components.append(component)
+            if not converged:
+                warnings.warn(
+                    f"The fit for column {names[k]!r} did not converge. It may be a function of "
+                    "earlier columns; drop it, or lower n_splines.",
+                    ConvergenceWarning,
+                    stacklevel=3,
+                )
+
+    def _fit_component(
+        self, u: Array, k: int, partners: list[int], gram: Array
+    ) -> tuple[Component, bool]:
+        basis, size = self._bases[k], self._bases[k].size
+        across = self._across[k].size if partners else 1
+        terms = len(partners) or 1
+
+        def rough(size: int, order: int) -> Array:
+            return differences(size, order).T @ differences(size, order)
+
+        penalties = [np.kron(np.eye(across), rough(size, order)) for order in (2, 3)]
+        if partners:
+            penalties += [np.kron(rough(across, order), np.eye(size)) for order in (1, 3)]
+        blocks = [Block(np.tile(basis.line, across) / terms, penalties)] * terms
+        blocks += [Block(np.zeros(size), [rough(size, order) for order in (1, 2, 3)])] * k
+        slopes = sparse.vstack(
+            [
+                sparse.csr_array(products(self._mix(part, partners), basis.clamped(part[:, k], 1)))
+                for part in chunks(u)
+            ]
+        )
+        rises = np.kron(np.eye(terms * across), differences(size, 1))
+        t, converged = fit_component(gram, slopes, rises, blocks)
+        own, shifts = np.split(t.reshape(-1, size), [terms * across])
+        return Component(partners, own, shifts), converged
+
+    def _mix(self, u: Array, partners: list[int]) -> Array:
+        """For each row, the weights that mix the rows of a component's `own`."""
+        parts = [self._across[j].clamped(u[:, j]) for j in partners]
+        return np.hstack(parts) if parts else np.ones((len(u), 1))
+
+    def _forward(self, x: Array) -> tuple[Array, Array]:
+        u, log_det = self._warp.forward(x)
+        values = np.stack([basis.extended(column) for basis, column in zip(self._bases, u.T)], 1)
+        z = np.empty_like(u)
+        for k, (basis, component) in enumerate(zip(self._bases, self._components)):
+            own = self._mix(u, component.partners) @ component.own
+            shift = np.einsum("njs,js->n", values[:, :k], component.shifts)
+            z[:, k] = (own * values[:, k]).sum(1) + shift
+            log_det += np.log((own * basis.clamped(u[:, k], 1)).sum(1))
+        return z, log_det
+
+    def _inverse(self, z: Array) -> Array:
+        u, values = np.empty_like(z), np.empty((*z.shape, self._bases[0].size))
+        for k, (basis, component) in enumerate(zip(self._bases, self._components)):
+            shift = np.einsum("njs,js->n", values[:, :k], component.shifts)
+            own = self._mix(u, component.partners) @ component.own
+            u[:, k] = _solve(basis, own, z[:, k] - shift)
+            values[:, k] = basis.extended(u[:, k])
+        return self._warp.inverse(u)
+
+
+def _solve(basis: Basis, coefficients: Array, target: Array) -> Array:
+    """Where each row's increasing spline reaches its target; in closed form in the tails."""
+
+    def gap(u: Array, rows: np.ndarray) -> Array:
+        return (coefficients[rows] * basis.clamped(u)).sum(1) - target[rows]
+
+    ends = np.array([basis.low, basis.high])
+    gaps = coefficients @ basis.clamped(ends).T - target[:, None]
+    tails = ends - gaps / (coefficients @ basis.clamped(ends, 1).T)
+    u = np.where(gaps[:, 0] >= -1e-12, tails[:, 0], tails[:, 1])
+    inside = np.flatnonzero((gaps[:, 0] < -1e-12) & (gaps[:, 1] > 1e-12))
+    if len(inside):
+        u[inside] = find_root(gap, tuple(ends), args=(inside,), tolerances={"xatol": 1e-14}).x
+    return u

@@ -1,0 +1,101 @@
+"""All complex parameter vectors that have the same summary as a given one."""
+
+import random
+from collections.abc import Sequence
+from functools import cache
+
+import flint
+from flint import arb, fmpq, fmpq_mat, fmpq_mpoly, fmpq_poly, fmpz_mpoly, fmpz_mpoly_ctx
+
+from .groebner import Monomial, divides, groebner_basis, lead, remainder
+from .rational import Ratio, Summary, Values
+
+
+class Fibre:
+    """The solutions of entries(θ) = entries(at), with the parameters in `fixed` held at `at`.
+
+    They are described by the polynomials modulo the equations. These form a vector space with
+    one dimension for each solution, in which multiplying by f has f's values as eigenvalues.
+    """
+
+    def __init__(
+        self, summary: Summary, entries: Sequence[Ratio], fixed: Sequence[int], at: Values
+    ) -> None:
+        self.summary, self.at = summary, at
+        self.held = {i: at[i] for i in [*fixed, *range(summary.count, len(at))]}
+        self.free = [i for i in range(summary.count) if i not in fixed]
+        poles = summary.factors([Ratio.of(entry.bottom) for entry in entries])
+        # One more unknown for each denominator's inverse, and a last that tracks scale.
+        self.ring = fmpz_mpoly_ctx.get(("y", len(self.free) + len(poles) + 1), "degrevlex")
+        *self.unknowns, self.marker = self.ring.gens()
+        equations = [
+            self._cleared(e.top * e.bottom(*at) - e.bottom * e.top(*at))[0] for e in entries
+        ]
+        for pole, inverse in zip(poles, self.unknowns[len(self.free) :]):
+            equations.append(self._cleared(pole)[0] * inverse - 1)
+        self.basis = groebner_basis(equations)
+        self.monomials = self._standard_monomials()
+        self.minimal_polynomial = cache(self._minimal_polynomial)
+
+    def _cleared(self, polynomial: fmpq_mpoly) -> tuple[fmpz_mpoly, fmpq]:
+        """The polynomial in the unknowns, times the number that makes its coefficients whole."""
+        terms = polynomial.subs(self.held).to_dict()
+        whole, scale = fmpq_mat([list(terms.values())]).numer_denom()
+        zeros = (0,) * (self.ring.nvars() - len(self.free))
+        powers = [tuple(monomial[i] for i in self.free) + zeros for monomial in terms]
+        return self.ring.from_dict(dict(zip(powers, whole.entries()))), scale
+
+    def _standard_monomials(self) -> list[Monomial]:
+        leads = [lead(polynomial) for polynomial in self.basis]
+        if not all(any(m[i] == sum(m) for m in leads) for i in range(len(self.unknowns))):
+            raise ZeroDivisionError("The point is special: it has infinitely many solutions.")
+        monomials = [(0,) * self.ring.nvars()]
+        for monomial in monomials:
+            for i in range(len(self.unknowns)):
+                new = (*monomial[:i], monomial[i] + 1, *monomial[i + 1 :])
+                if new not in monomials and not any(divides(m, new) for m in leads):
+                    monomials.append(new)
+        return monomials
+
+    def __len__(self) -> int:
+        return len(self.monomials)
+
+    def times(self, polynomial: fmpq_mpoly) -> fmpq_mat:
+        """The matrix of multiplication by a polynomial in the parameters."""
+        whole, scale = self._cleared(polynomial)
+        columns = []
+        for monomial in self.monomials:
+            product = whole * self.ring.term(exp_vec=monomial) + self.marker
+            terms = remainder(product, self.basis)
+            columns.append(
+                [fmpq(terms[m], terms[lead(self.marker)] * scale) for m in self.monomials]
+            )
+        return fmpq_mat(columns).transpose()
+
+    def _minimal_polynomial(self, i: int) -> fmpq_poly:
+        """The monic polynomial whose roots are the values of parameter i."""
+        return self.times(self.summary.ring.gen(i)).minpoly()
+
+    def real_solutions(self, rng: random.Random) -> list[list[fmpq] | list[arb]]:
+        """Every real solution: exact if it is rational, and otherwise in certified balls."""
+        size, gens = len(self), self.summary.ring.gens()[: self.summary.count]
+        matrices = [self.times(gen) for gen in gens]
+        form = sum((m * rng.randint(-999, 999) for m in matrices), fmpq_mat(size, size))
+        # A random form takes another value at each solution, so each parameter is a polynomial
+        # in it. If it does not, the powers below are dependent and `solve` raises.
+        powers = [fmpq_mat([[int(i == 0)] for i in range(size)])]
+        while len(powers) < size:
+            powers.append(form * powers[-1])
+        krylov = fmpq_mat([power.entries() for power in powers]).transpose()
+        targets = fmpq_mat([(m * powers[0]).entries() for m in matrices]).transpose()
+        shapes = [fmpq_poly(row) for row in krylov.solve(targets).transpose().tolist()]
+        solutions: list[list[fmpq] | list[arb]] = []
+        for factor, _ in form.charpoly().factor()[1]:
+            reduced = [shape % factor for shape in shapes]
+            if factor.degree() == 1:
+                solutions.append([shape[0] for shape in reduced])
+                continue
+            with flint.ctx.workprec(400 + 4 * max(s.numer().height_bits() for s in reduced)):
+                roots = [root.real for root, _ in factor.complex_roots() if root.imag == 0]
+                solutions += [[flint.arb_poly(s.coeffs())(root) for s in reduced] for root in roots]
+        return solutions

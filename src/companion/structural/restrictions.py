@@ -1,0 +1,63 @@
+"""Proofs that the bounds leave a quantity one value, although the equations allow several."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+from flint import fmpq_mat, fmpq_mpoly, fmpq_poly
+
+from .fibre import Fibre
+from .model import Interval
+from .rational import Ratio, Summary
+
+
+def _has_root(polynomial: sp.Poly, interval: Interval) -> bool:
+    """Whether a square-free polynomial vanishes inside an open interval, by Sturm's theorem."""
+    at_ends = sum(end is not None and polynomial.eval(end) == 0 for end in interval)
+    return polynomial.count_roots(*interval) > at_ends
+
+
+def one_value_within(minimal: Sequence[fmpq_poly], interval: Interval) -> bool:
+    """Whether a parameter has one value in its interval, from its minimal polynomials.
+
+    If those at three random points are linearly dependent, the data determine h = p/q for two
+    of them, p and q: a function of this parameter alone, such as b², a³ or θ + 1/θ. It is
+    one-to-one on the interval if it never turns round and never returns to its starting value.
+    """
+    if fmpq_mat([m.coeffs() for m in minimal]).rank() != 2 or minimal[0] == minimal[1]:
+        return False
+    t = sp.Dummy()
+    p, q = (
+        sp.Poly([sp.Rational(int(c.p), int(c.q)) for c in m.coeffs()[::-1]], t) for m in minimal[:2]
+    )
+    turns = [f for f, power in (p.diff() * q - p * q.diff()).sqf_list()[1] if power % 2]
+    low = interval[0]
+    as_at_start = p - q if low is None else p * q.eval(low) - q * p.eval(low)
+    return not any(_has_root(f, interval) for f in [*turns, as_at_start.sqf_part()])
+
+
+def factors_of_one_sign(summary: Summary, fibres: Sequence[Fibre]) -> list[fmpq_mpoly]:
+    """Polynomials that the data determine up to sign, and whose sign the bounds fix.
+
+    The candidates are the factors of the summary's entries and of their derivatives.
+    """
+    tops = [entry.top for entry in summary.entries]
+    slopes = [Ratio.of(top.derivative(i)) for top in tops for i in range(summary.count)]
+    jacobian = summary.jacobian(at := fibres[0].at).tolist()
+
+    def estimable(f: fmpq_mpoly) -> bool:
+        gradient = Ratio.of(f).gradient(at, summary.count)
+        return fmpq_mat([*jacobian, gradient]).rank() == fmpq_mat(jacobian).rank()
+
+    def up_to_sign(f: fmpq_mpoly, fibre: Fibre) -> bool:
+        minimal = fibre.times(f).minpoly()
+        return minimal.degree() == 2 and minimal[1] == 0
+
+    def one_sign(f: fmpq_mpoly) -> bool:
+        top = sp.expand(sp.numer(summary.model.on_orthant(summary.expression(f))))
+        return bool(top.is_positive or top.is_negative)
+
+    return [
+        f
+        for f in summary.factors(summary.entries + slopes)
+        if all(up_to_sign(f, fibre) for fibre in fibres) and estimable(f) and one_sign(f)
+    ]
