@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
@@ -13,7 +14,7 @@ from sklearn.isotonic import IsotonicRegression
 from ._display import Report, Rows, about
 from ._inputs import Array, Table, as_matrix
 
-__all__ = ["Agreement", "compare_codes", "disagreement", "pairwise_disagreement"]
+__all__ = ["Agreement", "Scores", "compare_codes", "disagreement", "pairwise_disagreement", "score_fits"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -156,6 +157,30 @@ def pairwise_disagreement(codes: Sequence[Table]) -> Array:
     if len(codes) < 2:
         raise ValueError(f"Pass the codes of at least two fits, not {len(codes)}.")
     return np.array([disagreement(a, b) for a, b in combinations(codes, 2)])
+
+
+class Scores(NamedTuple):
+    """The result of `score_fits`: an error `between_fits` for each pair, `to_truth` for each fit.
+
+    Example:
+        >>> z = np.array([[-1.0], [1.0]])
+        >>> score_fits([z, z], z).between_fits
+        array([0.])
+    """
+
+    between_fits: Array
+    to_truth: Array
+
+
+def score_fits(codes: Sequence[Table], truth: Table) -> Scores:
+    """Agreement and recovery together, because fits can agree on the same mistake.
+
+    Example:
+        >>> z = np.array([[-1.0], [1.0]])
+        >>> score_fits([-z, -z], z)
+        Scores(between_fits=array([0.]), to_truth=array([2., 2.]))
+    """
+    return Scores(pairwise_disagreement(codes), np.array([disagreement(z, truth) for z in codes]))
 
 
 def compare_codes(z_a: Table, z_b: Table, tolerance: float = 0.1) -> Agreement:

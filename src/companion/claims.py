@@ -1,6 +1,7 @@
 """What a notebook says about its results: claims that can fail, tables and formulas."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -84,12 +85,13 @@ def claim(
     plain = about(value) if _is_measured(value) else str(value)
     rich = measured(value) if _is_measured(value) else escape(plain)
     text, verdict = f"{label}: got {plain}, needs {bound}", "holds" if holds else "fails"
+    anchor = "claim-" + "-".join(re.findall("[a-z0-9]+", label.lower()))
     html = (
-        f'<div class="claim {verdict}"><b>{"✓" if holds else "✗"} {verdict}</b> '
+        f'<div class="claim {verdict}" id="{anchor}"><b>{"✓" if holds else "✗"} {verdict}</b> '
         f"<span>{escape(label)}: <b>{rich}</b> <small>(needs {escape(bound)})</small></span></div>"
     )
     kept = value if _is_measured(value) and np.isfinite(value) else plain
-    record = {"label": label, "value": kept, "bound": bound, "holds": holds}
+    record = {"label": label, "value": kept, "bound": bound, "holds": holds, "anchor": anchor}
     _show(f"{verdict}: {text}", "text/html", html, claim=record)
     if not holds:
         raise ClaimFailed(text)

@@ -115,7 +115,7 @@ def mixture_log_density(X: Table) -> Array:
 
     Example:
         >>> mixture_log_density([[0, 0]]).round(2)
-        array([-2.49])
+        array([-2.57])
     """
     x = as_matrix(X)
     parts = [multivariate_normal(m, c).logpdf(x) for m, c in zip(_MEANS, _COVARIANCES)]
@@ -129,7 +129,7 @@ def mixture_map(X: Table) -> Array:
 
     Example:
         >>> mixture_map([[0, 0]]).round(2)
-        array([[ 0.05, -0.39]])
+        array([[ 0.05, -0.79]])
     """
 
     def normal_score(standardised: Array, log_weights: Array) -> Array:

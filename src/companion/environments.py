@@ -34,7 +34,7 @@ class EnvironmentCheck(Report):
         directions: One row v for each latent dimension, scaled so that `v @ z` has variance 1
             in every environment. The first `rank` of these coordinates are pinned.
         strengths: For each direction, the standard deviation of its mean across environments,
-            largest first. A fit's error along a direction grows as one over its strength.
+            largest first. The weaker a direction, the more rows it takes to pin it.
 
     Example:
         >>> check = check_environments([[-2, 0], [2, 0]])

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from ._inputs import Array
+from .agreement import Scores
 
-__all__ = ["boards", "clouds", "curves", "panels", "strips"]
+__all__ = ["boards", "clouds", "curves", "panels", "scores", "strips"]
 
 # The palette of Okabe and Ito.
 BLUE, ORANGE, GREEN, RED, PINK, SKY = (
@@ -46,14 +47,15 @@ def panels(
     columns = columns or len(titles)
     rows, width = -(-len(titles) // columns), 7.2 if columns > 1 else 5.6
     height = min(width / columns + 0.15, 3.4) if limit else height
-    with plt.rc_context(STYLE):
-        figure = plt.figure(figsize=(width, rows * height), dpi=120, layout="constrained")
+    figure = plt.figure(figsize=(width, rows * height), dpi=120, layout="constrained")
+    with plt.rc_context(STYLE):  # only now: it would undo the backend that a first figure sets up
         made = [figure.add_subplot(rows, columns, k + 1) for k in range(len(titles))]
         for ax, title in zip(made, titles):
             ax.set(title=title, xlabel=axes[0], ylabel=axes[1])
             ax.tick_params(labelsize=8.5)
             if limit:
                 ax.set(xlim=(-limit, limit), ylim=(-limit, limit), aspect="equal")
+                ax.locator_params(nbins=5, integer=True)
     return made
 
 
@@ -113,9 +115,21 @@ def strips(
                 xscale="log",
                 xlim=(min(everything.min() / 1.5, 0.02), max(2.5, everything.max() * 1.3)),
             )
+            ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
             ax.xaxis.set_major_formatter("{x:g}")
             ax.xaxis.set_minor_formatter(NullFormatter())
     return made
+
+
+def scores(methods: Mapping[str, Scores]) -> list[Any]:
+    """Agreement between fits beside distance to the truth, for each method.
+
+    Example:
+        >>> _ = scores({"frozen": Scores(np.array([0.03]), np.array([0.08, 0.09]))})
+    """
+    between = {name: score.between_fits for name, score in methods.items()}
+    to_truth = {name: score.to_truth for name, score in methods.items()}
+    return strips({"Between fits": between, "To the truth": to_truth})
 
 
 def curves(ax: Any, x: Sequence[float], lines: Mapping[str, Any]) -> None:

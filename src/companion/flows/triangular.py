@@ -100,7 +100,7 @@ class TriangularFlow(Flow):
         pairs = self._pairs(names, columns)
         size = min(round(2 * n**0.2) + 3, 24 if d > 2 else 32)
         size = size if self.n_splines is None else as_count(self.n_splines, "n_splines", 5)
-        across = max(5, min(size, 14 if d == 2 else 8))
+        across = max(5, round(0.8 * size) if d == 2 else min(size, 8))
         if (count := size * (d + across * len(pairs))) > MAX_COEFFICIENTS:
             raise ValueError(
                 f"This map would have {count} coefficients, and the limit is {MAX_COEFFICIENTS}. "

@@ -78,7 +78,7 @@ class IVAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         noise: Any = None,
         learn_other_priors: bool = False,
         hidden: Sequence[int] = (16, 16, 16, 16),
-        steps: int = 1500,
+        steps: int = 2000,
         batch_size: int = 256,
         learning_rate: float = 0.02,
         elbo_weight: float = 1.0,

@@ -1,6 +1,7 @@
 """Proofs that the bounds leave a quantity one value, although the equations allow several."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import sympy as sp
 from flint import fmpq_mat, fmpq_mpoly, fmpq_poly
@@ -38,10 +39,12 @@ def one_value_within(minimal: Sequence[fmpq_poly], interval: Interval) -> bool:
 def factors_of_one_sign(summary: Summary, fibres: Sequence[Fibre]) -> list[fmpq_mpoly]:
     """Polynomials that the data determine up to sign, and whose sign the bounds fix.
 
-    The candidates are the factors of the summary's entries and of their derivatives.
+    The candidates are the factors of the summary's entries and of their derivatives, and the
+    differences of parameters, whose sign a swap reverses.
     """
     tops = [entry.top for entry in summary.entries]
     slopes = [Ratio.of(top.derivative(i)) for top in tops for i in range(summary.count)]
+    swaps = [Ratio.of(a - b) for a, b in combinations(summary.ring.gens()[: summary.count], 2)]
     jacobian = summary.jacobian(at := fibres[0].at).tolist()
 
     def estimable(f: fmpq_mpoly) -> bool:
@@ -58,6 +61,6 @@ def factors_of_one_sign(summary: Summary, fibres: Sequence[Fibre]) -> list[fmpq_
 
     return [
         f
-        for f in summary.factors(summary.entries + slopes)
+        for f in summary.factors(summary.entries + slopes + swaps)
         if all(up_to_sign(f, fibre) for fibre in fibres) and estimable(f) and one_sign(f)
     ]

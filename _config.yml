@@ -1,0 +1,34 @@
+title: Identifiability, Executed
+author: the book's contributors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [.venv, _build, dist, "**/.ipynb_checkpoints"]
+
+# The book's address on GitHub. Setting it turns on the source and Binder buttons.
+repository:
+  url: ""
+  branch: main
+
+# The notebooks are committed with their outputs; `make reproduce` and nbval run them.
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [dollarmath, colon_fence]
+
+sphinx:
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinx-mathjax-offline]
+  local_extensions:
+    generated: tools
+  config:
+    include_patterns: ["book/**"]
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_js_files: [explorer.js]
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    nb_merge_streams: true
+    nb_kernel_rgx_aliases: {".*": python3}
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_ivar: true
