@@ -10,7 +10,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import yaml
-
 from notebooks import all_claims, notebooks, read, title
 
 
@@ -21,7 +20,9 @@ def commit(root: Path) -> str:
             return (folder / "COMMIT").read_text().strip()[:12]
     command = ["git", "describe", "--always", "--abbrev=12", "--dirty= with local changes"]
     try:
-        return subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout.strip()
+        return subprocess.run(
+            command, cwd=root, capture_output=True, text=True, check=True
+        ).stdout.strip()
     except (OSError, subprocess.CalledProcessError):
         return "unknown"
 
@@ -35,7 +36,9 @@ def _distinct(values) -> str:
 
 
 def _table(header: list[str], rows: list[list]) -> str:
-    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows])
+    return "\n".join(
+        "| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows]
+    )
 
 
 def edition(root: Path) -> str:
@@ -45,17 +48,23 @@ def edition(root: Path) -> str:
 
 def tally(root: Path) -> str:
     held = [claim["holds"] for claims in all_claims(root).values() for claim in claims]
-    return f"In this build, **{sum(held)} of {len(held)} claims hold**, in {len(notebooks(root))} notebooks."
+    return f"In this build, **{sum(held)} of {len(held)} claims hold**."
 
 
 def versions(root: Path) -> str:
     used = [run["versions"] for run in _runs(root) if run]
-    return _table(["Package", "Version"], [[name, _distinct(u[name] for u in used)] for name in used[0]])
+    return _table(
+        ["Package", "Version"], [[name, _distinct(u[name] for u in used)] for name in used[0]]
+    )
 
 
 def run_times(root: Path) -> str:
     rows = [
-        [f"[{title(read(path))}](../{path.parent.name}/{path.name})", run.get("seconds", 0), run.get("megabytes", 0)]
+        [
+            f"[{title(read(path))}](../{path.parent.name}/{path.name})",
+            run.get("seconds", 0),
+            run.get("megabytes", 0),
+        ]
         for path, run in zip(notebooks(root), _runs(root))
     ]
     total = ["**Sum of times, largest memory**", sum(r[1] for r in rows), max(r[2] for r in rows)]
@@ -71,7 +80,9 @@ def index_rows(root: Path) -> dict[str, list[dict]]:
         for start in row.get("claims", []):
             matches = [c for c in recorded.get(row["in"], []) if c["label"].startswith(start)]
             if not matches:
-                raise LookupError(f"{row['result']}: {row['in']} has no claim that starts {start!r}")
+                raise LookupError(
+                    f"{row['result']}: {row['in']} has no claim that starts {start!r}"
+                )
             row["found"] += matches
     return sections
 
@@ -88,7 +99,8 @@ def index_of_results(root: Path) -> str:
         return [f"**{row['result']}**", row["says"] + note, row["how"] + link]
 
     return "\n\n".join(
-        f"## {section}\n\n" + _table(["Result", "In short", "Checked"], [cells(row) for row in rows])
+        f"## {section}\n\n"
+        + _table(["Result", "In short", "Checked"], [cells(row) for row in rows])
         for section, rows in index_rows(root).items()
     )
 
@@ -97,15 +109,26 @@ PARTS = {part.__name__: part for part in (edition, tally, versions, run_times, i
 
 
 def fill(app, docname: str, source: list[str]) -> None:
-    source[0] = re.sub(r"^<!-- generated: (\w+) -->$", lambda m: PARTS[m[1]](Path(app.srcdir)), source[0], flags=re.M)
+    source[0] = re.sub(
+        r"^<!-- generated: (\w+) -->$",
+        lambda m: PARTS[m[1]](Path(app.srcdir)),
+        source[0],
+        flags=re.M,
+    )
 
 
 def configure(app, config) -> None:
     options = config.html_theme_options
     linked = bool(options.get("repository_url"))
     options["use_repository_button"] = options["use_source_button"] = linked
-    options["launch_buttons"] = {"binderhub_url": "https://mybinder.org", "notebook_interface": "jupyterlab"} if linked else {}
-    options["extra_footer"] = f"<p>{escape(edition(Path(app.srcdir)))} Text CC BY 4.0, code MIT.</p>"
+    options["launch_buttons"] = (
+        {"binderhub_url": "https://mybinder.org", "notebook_interface": "jupyterlab"}
+        if linked
+        else {}
+    )
+    options["extra_footer"] = (
+        f"<p>{escape(edition(Path(app.srcdir)))} Text CC BY 4.0, code MIT.</p>"
+    )
 
 
 def setup(app) -> dict:

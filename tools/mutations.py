@@ -24,15 +24,16 @@ FAULTS = {
         "flows/base.py", "list(range(d)) if given is None", "list(range(d))[::-1] if given is None",
         "04-"),
     "a flow drops its log-determinant": (
-        "flows/base.py", "self._prior_log_density(z) + log_det", "self._prior_log_density(z)", "04-"),
+        "flows/base.py", "self._prior_log_density(z) + log_det", "self._prior_log_density(z)",
+        "04-"),
     "a density drops its log-determinant": (
         "generative.py", " - _log_volume(self.generator, z)", "", "01-"),
     "the neural flow permutes its variables": (
         "flows/neural.py", "return zuko.lazy.LazyComposedTransform(*layers)",
         "return zuko.flows.NSF(d, **network).transform", "04-"),
     "a root is lost": (
-        "structural/fibre.py", "in form.charpoly().factor()[1]:", "in form.charpoly().factor()[1][:0]:",
-        "05-"),
+        "structural/fibre.py", "solutions.append([shape[0] for shape in reduced])",
+        "solutions = [self.at[: len(gens)]]", "05-"),
     "full rank is taken for global": (
         "structural/stages.py", "if degree == 1]", "if degree >= 1]", "05-"),
     "the means span, not their differences": (

@@ -23,7 +23,9 @@ def release(root: Path) -> Path:
         sys.exit(f"Commit these first, so that the archive matches its commit:\n{changed}")
     site, name = root / "_build" / "html", f"companion-{version('companion')}"
     paths = {path: root / path for path in git(root, "ls-files", "-z").split("\0") if path}
-    paths |= {f"site/{p.relative_to(site).as_posix()}": p for p in sorted(site.rglob("*")) if p.is_file()}
+    paths |= {
+        f"site/{p.relative_to(site).as_posix()}": p for p in sorted(site.rglob("*")) if p.is_file()
+    }
     if "site/index.html" not in paths:
         sys.exit("Build the book first, with `make book`.")
     files = {inner: path.read_bytes() for inner, path in paths.items()}
@@ -36,7 +38,9 @@ def release(root: Path) -> Path:
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for inner, content in files.items():
             entry = zipfile.ZipInfo(f"{name}/{inner}")  # undated, so that content alone counts
-            entry.external_attr = (paths[inner].stat().st_mode if inner in paths else 0o100644) << 16
+            entry.external_attr = (
+                paths[inner].stat().st_mode if inner in paths else 0o100644
+            ) << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return target
 

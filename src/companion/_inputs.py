@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]  # of 64-bit floats, unless it indexes
 Table = Any  # nested lists, an array, a tensor or a data frame
 Label = str | int | float | bool
 
@@ -88,6 +88,7 @@ def record_columns(model: Any, X: Table, count: int) -> None:
     """Note the training data's columns on a model, as scikit-learn does."""
     model.n_features_in_ = count
     names = column_names(X, count)
+    model._columns = names if hasattr(X, "columns") else None  # also if they are not strings
     vars(model).pop("feature_names_in_", None)
     if all(isinstance(name, str) for name in names):
         model.feature_names_in_ = np.array(names, dtype=object)
@@ -96,8 +97,8 @@ def record_columns(model: Any, X: Table, count: int) -> None:
 def new_data(model: Any, X: Table) -> Array:
     """Validate `X` against the columns that a fitted model has seen."""
     check_is_fitted(model)
-    if hasattr(X, "columns") and hasattr(model, "feature_names_in_"):
-        given, fitted = list(X.columns), list(model.feature_names_in_)
+    if hasattr(X, "columns") and model._columns is not None:
+        given, fitted = list(X.columns), model._columns
         if given != fitted:
             missing = [name for name in fitted if name not in given]
             extra = [name for name in given if name not in fitted]

@@ -14,7 +14,14 @@ from sklearn.isotonic import IsotonicRegression
 from ._display import Report, Rows, about
 from ._inputs import Array, Table, as_matrix
 
-__all__ = ["Agreement", "Scores", "compare_codes", "disagreement", "pairwise_disagreement", "score_fits"]
+__all__ = [
+    "Agreement",
+    "Scores",
+    "compare_codes",
+    "disagreement",
+    "pairwise_disagreement",
+    "score_fits",
+]
 
 
 @dataclass(frozen=True, repr=False)

@@ -164,6 +164,6 @@ def _roughness(w: Array) -> Array:
     d0, d1, d3, d4 = (differences(BASIS.size, order) @ KEPT for order in (0, 1, 3, 4))
     step = BASIS.knots[1] - BASIS.knots[0]
     terms = [(d4, d0, w[0]), (d1, d3, w[0]), (d3, d1, w[1]), (d0, d4, w[1])]
-    splines = sum(np.kron(a.T @ a, b.T @ b) / (weight * step) ** 2 for a, b, weight in terms)
+    splines: Any = sum(np.kron(a.T @ a, b.T @ b) / (weight * step) ** 2 for a, b, weight in terms)
     splines[-1, -1] = 1  # nothing else fixes the potential's constant
     return block_diag(np.zeros((5, 5)), splines)

@@ -18,6 +18,7 @@ from .splines import barrier, descend
 
 RIDGE, BARRIER = 1e-4, 0.01
 LEAST_WEIGHT, MOST_WEIGHT = 1e-2, 1e7
+CAUTION = 1.5  # smooth a little more than the likelihood asks: small samples then agree better
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ def fit_component(
             for w, block, prior, span in zip(weights, blocks, priors, spans):
                 shrinkage = _inverse(prior) - posterior[span, span]
                 for j, penalty in enumerate(block.penalties):
-                    w[j] *= (shrinkage * penalty).sum() / max(t[span] @ penalty @ t[span], 1e-12)
+                    roughness = max(t[span] @ penalty @ t[span], 1e-12)
+                    w[j] *= CAUTION * (shrinkage * penalty).sum() / roughness
                 w[:] = w.clip(LEAST_WEIGHT, MOST_WEIGHT)
     return t, False

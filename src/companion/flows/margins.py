@@ -11,12 +11,17 @@ from .._inputs import Array
 
 
 def spread_ties(x: Array, rng: np.random.Generator) -> Array:
-    """Read repeated values as rounded: spread each over the gap to its nearest neighbour."""
+    """Read repeated values as rounded: spread each over the gap to its nearest neighbour.
+
+    A heavy atom among continuous values, such as a pile at zero, is spread wider, in proportion
+    to its share of the rows. Otherwise it would be a spike that no two samples fit alike.
+    """
     spread = x.copy()
     for column in spread.T:
         values, which, counts = np.unique(column, return_inverse=True, return_counts=True)
         gaps = np.pad(np.diff(values), 1, mode="edge")
-        widths = np.minimum(gaps[:-1], gaps[1:]) * (counts > 1)
+        by_share = counts / len(column) * np.ptp(np.quantile(column, [0.1, 0.9])) / 2
+        widths = np.maximum(np.minimum(gaps[:-1], gaps[1:]), by_share) * (counts > 1)
         column += widths[which] * rng.uniform(-0.5, 0.5, len(column))
     return spread
 
@@ -60,8 +65,9 @@ class Warp:
             u = np.arcsinh((q - centres) / widths)
             shifts = u @ weights
             scales = np.sqrt((u - shifts[:, None]) ** 2 @ weights)
-            # Rounded, so that a change of units cannot break a near tie differently.
-            best = np.argmax((u @ (weights * scores) / scales).round(9))
+            straightness = u @ (weights * scores) / scales
+            straightness[widths[:, 0] == widths.max()] += 3 / len(x)  # bend only on evidence
+            best = np.argmax(straightness.round(9))  # so that units cannot break a tie
             chosen.append([centres[best, 0], widths[best, 0], shifts[best], scales[best]])
         return cls(*np.array(chosen).T)
 

@@ -22,10 +22,10 @@ MAX_COEFFICIENTS = 8000  # the Gram matrix holds the square of this many numbers
 
 @dataclass(frozen=True)
 class Component:
-    """S = sum of the splines `shifts[j]` of earlier columns, plus an increasing spline.
+    """One output: an increasing spline of its own column, plus a spline of each earlier one.
 
-    That spline's coefficients are `own`, or with partners, the sum over partners of a basis in
-    the partner times its rows of `own`.
+    `shifts` has a row of coefficients for each earlier column. `own` has one row, or, if the
+    column interacts with `partners`, several rows that their values blend.
     """
 
     partners: list[int]
@@ -116,9 +116,9 @@ class TriangularFlow(Flow):
         # One Gram matrix serves every component: a block for each column, then for each pair.
         gram = np.zeros((count, count))
         for part in chunks(u):
-            main = [basis.extended(column) for basis, column in zip(self._bases, part.T)]
-            joint = [products(self._across[j].clamped(part[:, j]), main[k]) for j, k in pairs]
-            design = np.hstack(main + joint)
+            own = [basis.extended(column) for basis, column in zip(self._bases, part.T)]
+            both = [products(self._across[j].clamped(part[:, j]), own[k]) for j, k in pairs]
+            design = np.hstack(own + both)
             gram += design.T @ design
         main = np.split(np.arange(d * size), d)
         joint = dict(zip(pairs, np.arange(d * size, count).reshape(-1, across * size)))

@@ -116,9 +116,9 @@ def analytic_rank(model: Model, rng: random.Random) -> tuple[int, list[bool], st
         free = [[_free(x, p, unknown) for x in row] for p in points for row in jacobian.tolist()]
 
         def rank(without: int | None) -> int:
-            lower, upper = (
-                [[x for j, x in enumerate(r) if j != without] for r in m] for m in (balls, free)
-            )
+            kept = [j for j in range(count) if j != without]
+            lower = [[row[j] for j in kept] for row in balls]
+            upper = [[row[j] for j in kept] for row in free]
             if (certain := _certain_rank(lower)) != fmpq_mat(upper).rank():
                 raise ValueError(
                     f"The rank may rest on an identity among {', '.join(map(str, terms[:6]))}. "

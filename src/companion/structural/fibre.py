@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import flint
 from flint import arb, fmpq, fmpq_mat, fmpq_mpoly, fmpq_poly, fmpz_mpoly, fmpz_mpoly_ctx
@@ -43,7 +44,7 @@ class Fibre:
         whole, scale = fmpq_mat([list(terms.values())]).numer_denom()
         zeros = (0,) * (self.ring.nvars() - len(self.free))
         powers = [tuple(monomial[i] for i in self.free) + zeros for monomial in terms]
-        return self.ring.from_dict(dict(zip(powers, whole.entries()))), scale
+        return self.ring.from_dict(dict(zip(powers, whole.entries()))), fmpq(scale)
 
     def _standard_monomials(self) -> list[Monomial]:
         leads = [lead(polynomial) for polynomial in self.basis]
@@ -96,6 +97,7 @@ class Fibre:
                 solutions.append([shape[0] for shape in reduced])
                 continue
             with flint.ctx.workprec(400 + 4 * max(s.numer().height_bits() for s in reduced)):
-                roots = [root.real for root, _ in factor.complex_roots() if root.imag == 0]
+                isolated: list[Any] = factor.complex_roots()
+                roots = [root.real for root, _ in isolated if root.imag == 0]
                 solutions += [[flint.arb_poly(s.coeffs())(root) for s in reduced] for root in roots]
         return solutions

@@ -28,7 +28,8 @@ def _grevlex(monomial: Monomial) -> tuple[int, Monomial]:
 
 def remainder(polynomial: fmpz_mpoly, basis: list[fmpz_mpoly]) -> fmpz_mpoly:
     """The remainder on division by the basis, up to a constant factor."""
-    return polynomial.reduction_primitive_part(fmpz_mpoly_vec(basis, polynomial.context()))
+    divisors = fmpz_mpoly_vec(basis, polynomial.context())
+    return polynomial.reduction_primitive_part(divisors)  # type: ignore[attr-defined]
 
 
 def groebner_basis(equations: list[fmpz_mpoly]) -> list[fmpz_mpoly]:
@@ -44,7 +45,7 @@ def groebner_basis(equations: list[fmpz_mpoly]) -> list[fmpz_mpoly]:
             new = waiting.pop(0)
         else:
             del pairs[pair]
-            new = found[pair[0]].spoly(found[pair[1]])
+            new = found[pair[0]].spoly(found[pair[1]])  # type: ignore[attr-defined]
         new = remainder(new, [found[i] for i in active])
         if new.is_zero():
             continue

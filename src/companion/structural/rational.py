@@ -101,7 +101,7 @@ class Summary:
 
     def jacobian(self, at: Values, entries: Sequence[Ratio] | None = None) -> fmpq_mat:
         rows = [e.gradient(at, self.count) for e in (self.entries if entries is None else entries)]
-        return fmpq_mat(rows or [[0] * self.count])
+        return fmpq_mat(rows or [[fmpq(0)] * self.count])
 
     def factors(self, entries: Sequence[Ratio]) -> list[fmpq_mpoly]:
         """The distinct irreducible factors that involve a parameter, simplest first."""

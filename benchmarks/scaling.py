@@ -1,0 +1,39 @@
+"""How the time and memory of a fit grow with the rows and columns."""
+
+import resource
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+from _timing import timed
+
+from companion.agreement import disagreement
+from companion.datasets import chain
+from companion.flows import TriangularFlow
+
+
+def flow(rows, columns):
+    fitted, seconds = timed(TriangularFlow().fit, chain(rows, columns, 0).x)
+    test = chain(5000, columns, 1)
+    return f"{seconds:.1f} s, error {disagreement(fitted.transform(test.x), test.z):.3f}"
+
+
+def ivae(rows, columns):
+    from companion.ivae import IVAE
+
+    warnings.simplefilter("ignore")
+    x = np.random.default_rng(0).normal(size=(rows, columns))
+    return f"{timed(IVAE(latent_dim=2, steps=100).fit, x, np.arange(rows) % 5)[1]:.1f} s"
+
+
+def measure(fit, rows, columns):
+    result, peak = fit(rows, columns), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    return f"{fit.__name__}, {rows:,} by {columns}: {result}, peak {peak} MB"
+
+
+if __name__ == "__main__":
+    cases = [(flow, rows, columns) for columns in (2, 50) for rows in (10**5, 10**6)]
+    cases += [(ivae, 2000, 10), (ivae, 200_000, 10), (ivae, 2000, 5000)]
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for line in pool.map(measure, *zip(*cases)):
+            print(line, flush=True)

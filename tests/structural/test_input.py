@@ -1,0 +1,98 @@
+import psutil
+import pytest
+import sympy as sp
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
+
+from companion.structural import assess
+from companion.structural.formulas import read_formula
+
+a, b = sp.symbols("a b")
+# The rank is quick; the 9^8 solutions are out of reach.
+ENDLESS = (
+    [f"x{i}^9 + x{(i + 1) % 8}^8*x{(i + 2) % 8} + x{(i + 3) % 8}" for i in range(8)],
+    [f"x{i}" for i in range(8)],
+)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("-a^2 + 2**-1*b", -(a**2) + b / 2),
+        ("a^2^3 - a/b/2", a**8 - a / (2 * b)),
+        ("a - -b − 1", a + b - 1),
+        ("a/3.0 + 1e-2*b + .5", a / 3 + b / 100 + sp.S.Half),
+        (a / 3.0 + 0.1 * 3 * b, a / 3 + 3 * b / 10),
+        (sp.Symbol("a", positive=True) ** 2.0, a**2),
+        ("+".join(["a"] * 5000), 5000 * a),
+    ],
+    ids=range(7),
+)
+def test_formulas_are_exact(formula, expected):
+    assert read_formula(formula, {"a": a, "b": b}) == expected
+
+
+def test_no_name_is_reserved():
+    names = ["beta", "gamma", "lambda", "S", "E", "I", "N", "pi", "θ", "φ_1", "exp"]
+    assert assess([f"2*{name}" for name in names], names).rank == len(names)
+
+
+@pytest.mark.parametrize(
+    ("summary", "options", "message"),
+    [
+        (["a*c"], {}, "'c' is not declared"),
+        ([a * sp.Symbol("c")], {}, "'c' is not declared"),
+        (["a"], {"known": ["a"]}, "'a' is declared twice"),
+        (["a"], {"bounds": {"a": (1, 1)}}, "'a' are empty"),
+        (["a"], {"bounds": {"a": 3}}, "'a' must be"),
+        (["a"], {"bounds": {"z": (0, 1)}}, "'z', which is not declared"),
+        (["b", "a/(b - b)"], {}, "entry 2.*division by zero"),
+        (["a/((a + b)^2 - a^2 - 2*a*b - b^2)"], {}, "entry 1.*division by zero"),
+        (["a^99999999999"], {}, "exponent is too large"),
+        (["9^9^9^9"], {}, "exponent is too large"),
+        (["(((9^99)^99)^99)^99"], {}, "exponent is too large"),
+        (["((a + b)^100 + 1)^100"], {}, "exponent is too large"),
+        (["exp(10^90*log(2))"], {}, "exponent is too large"),
+        (["1e999999999*a"], {}, "digits"),
+        (["(" * 5000 + "a" + ")" * 5000], {}, "nested"),
+        (["-" * 5000 + "a"], {}, "nested"),
+        (["2a"], {}, "missing before 'a'"),
+        (["(a"], {}, "missing before the end"),
+        (["a +"], {}, "ends early"),
+        (["abs(a)"], {}, r"abs\(a\)"),
+        ([sp.Abs(a)], {}, r"Abs\(a\)"),
+        ([a * 2**0.5], {}, "looks rounded"),
+        ("a + b", {}, "must be a list"),
+        ([], {}, "at least one"),
+        (["a"], {"timeout": 0}, "timeout"),
+    ],
+    ids=range(25),
+)
+def test_errors_name_the_culprit(summary, options, message):
+    with pytest.raises(ValueError, match=message):
+        assess(summary, ["a", "b"], **options)
+
+
+def test_text_is_never_run(tmp_path):
+    with pytest.raises(ValueError, match="cannot be used"):
+        assess([f"open({str(tmp_path / 'x')!r}, 'w')"], ["a"])
+    assert not (tmp_path / "x").exists()
+    odd = sp.Symbol("<script>")
+    assert "<script>" not in assess([odd**2], [odd])._repr_html_()
+
+
+def test_the_timeout_keeps_finished_stages_and_leaves_no_process():
+    before = psutil.Process().children()
+    result = assess(*ENDLESS, timeout=6)
+    assert (result.timed_out, result.rank, result.verdict) == (True, 8, "at least local")
+    assert psutil.Process().children() == before
+    with pytest.raises(TimeoutError):
+        assess(*ENDLESS, timeout=0.001)
+
+
+def test_the_timeout_in_a_notebook_kernel():
+    source = f"""import psutil
+from companion.structural import assess
+assess(*{ENDLESS!r}, timeout=6).timed_out, psutil.Process().children()"""
+    notebook = NotebookClient(new_notebook(cells=[new_code_cell(source)]), timeout=120).execute()
+    assert notebook.cells[0].outputs[0].data["text/plain"] == "(True, [])"

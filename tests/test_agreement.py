@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import ortho_group
+
+from companion.agreement import compare_codes, disagreement, pairwise_disagreement, score_fits
+
+seeds, dimensions = st.integers(0, 10**6), st.integers(2, 5)
+
+
+def related(z, relation, rng):
+    """Codes related to z by the named class and by no earlier one."""
+    d = z.shape[1]
+    order, signs = rng.permutation(d), rng.choice([-1, 1], d)
+    return {
+        "identity": z,
+        "translation": z + 2,
+        "rigid": -z[:, order] + 1,
+        "scaling": z[:, order] * signs * rng.uniform(2, 4, d) + 5,
+        "affine": z @ np.tri(d) @ ortho_group.rvs(d, random_state=rng) - 1,
+        "componentwise": (z + z**3 / 2)[:, order] * signs,
+        "none": rng.normal(size=z.shape),
+    }[relation]
+
+
+@pytest.mark.parametrize(
+    "relation", ["identity", "translation", "rigid", "scaling", "affine", "componentwise", "none"]
+)
+@given(seed=seeds, d=dimensions)
+def test_a_planted_relation_is_named(relation, seed, d):
+    rng = np.random.default_rng(seed)
+    z = rng.normal(size=(1000, d))
+    assert compare_codes(z, related(z, relation, rng)).relation == relation
+
+
+@given(seed=seeds, d=dimensions, unit=st.sampled_from([1e-18, 1e-3, 1e9]))
+def test_errors_are_symmetric_and_free_of_units(seed, d, unit):
+    rng = np.random.default_rng(seed)
+    a = rng.normal(size=(200, d))
+    b = np.tanh(a) + 0.2 * rng.normal(size=a.shape)
+    assert compare_codes(b * unit, a * unit).errors == pytest.approx(compare_codes(a, b).errors)
+
+
+@given(seed=seeds, d=dimensions)
+def test_any_rigid_motion_is_undone(seed, d):
+    z = np.random.default_rng(seed).normal(size=(60, d))
+    errors = compare_codes(z, z @ ortho_group.rvs(d, random_state=seed) + 3).errors
+    assert max(errors["rigid"], errors["affine"]) < 1e-12
+
+
+def test_closed_forms():
+    z, other = np.random.default_rng(0).normal(size=(2, 100_000, 2))
+    assert disagreement(z, other) == pytest.approx(2**0.5, abs=0.01)
+    assert disagreement(z, z + 0.3 * other) == pytest.approx(0.3, abs=0.005)
+    errors = compare_codes(z, z + other).errors  # R² is 1/2 in both directions
+    assert errors["affine"] == pytest.approx(0.5**0.5, abs=0.01)
+
+
+def test_a_collapsed_code_scores_badly():
+    z, noise = np.random.default_rng(0).normal(size=(2, 500, 2))
+    assert min(compare_codes(z, np.c_[z[:, 0], 1e-9 * noise[:, 0]]).errors.values()) > 0.6
+
+
+def test_maps_are_scored_on_rows_they_were_not_fitted_to():
+    a, b = np.random.default_rng(0).normal(size=(2, 44, 10))
+    assert min(compare_codes(a, b).errors.values()) > 1
+
+
+def test_several_fits():
+    z = np.array([[-1.0], [1.0]])
+    between, to_truth = score_fits([z, z + 1, z + 3], z)
+    assert (list(between), list(to_truth)) == ([1, 3, 2], [0, 1, 3])
+    with pytest.raises(ValueError, match="at least two"):
+        pairwise_disagreement([z])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda z: (z, z[:-1]), r"shape \(49, 2\)"),
+        (lambda z: (z[:5], z[:5]), "too few rows"),
+        (lambda z: (z, z * [1, 0]), "Column 1 of z_b is constant"),
+        (lambda z: (z, z, np.nan), "tolerance"),
+    ],
+)
+def test_bad_input(change, message):
+    with pytest.raises(ValueError, match=message):
+        compare_codes(*change(np.random.default_rng(0).normal(size=(50, 2))))

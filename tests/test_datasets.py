@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+from scipy.stats import kstest, norm
+
+from companion.datasets import chain, circle, mixture, mixture_log_density, mixture_map, swirled
+from companion.generative import jacobians
+
+
+def test_the_exact_map_is_triangular_and_carries_the_density():
+    x = np.vstack([mixture(200, 0).x, [[9, -9], [-12, 7]]])
+    J = jacobians(mixture_map, x)
+    assert np.abs(J[:, 0, 1]).max() < 1e-9
+    carried = norm.logpdf(mixture_map(x)).sum(1) + np.log(J[:, 0, 0]) + np.log(J[:, 1, 1])
+    assert carried == pytest.approx(mixture_log_density(x), abs=1e-6)
+    assert min(kstest(z, "norm").pvalue for z in mixture(20_000, 0).z.T) > 0.01
+
+
+def test_the_swirl_and_the_chain_follow_their_formulas():
+    x, z, environment = swirled(circle(), [5, 1, 1, 1, 2], noise=0, random_state=0)
+    angle = 0.85 * np.sqrt(1 + (z**2).sum(1))
+    assert x[:, 0] == pytest.approx(z[:, 0] * np.cos(angle) - z[:, 1] * np.sin(angle))
+    assert list(np.bincount(environment)) == [5, 1, 1, 1, 2]
+    x, z, _ = chain(10, 3, 0)
+    rest = 1.2 * np.sin(1.5 * x[:, 1]) + 0.8 * (2 * np.tanh(x[:, 0]) ** 2 - 1)
+    assert z[:, 2] == pytest.approx(np.sinh(x[:, 2]) - rest)

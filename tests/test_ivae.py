@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.exceptions import ConvergenceWarning
+from torch.distributions import MultivariateNormal, kl_divergence
+
+from companion.agreement import score_fits
+from companion.datasets import circle, swirled
+from companion.environments import GaussianPriors
+from companion.ivae import IVAE
+from companion.ivae.soap import Soap
+from companion.ivae.training import cross_entropy, negative_elbo
+
+X, _, LABELS = swirled(circle(), 200, twist=0.3, random_state=0)
+PRIORS = GaussianPriors(circle())
+quiet = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+MIXINGS = {
+    "bend": lambda u, v: [u + np.sin(v), v + 0.3 * (u + np.sin(v)) ** 2],
+    "skewed": lambda u, v: [np.exp(0.4 * u + 0.1 * v), np.sinh(0.6 * v) + np.tanh(u)],
+    "surface": lambda u, v: [u * np.cos(v / 2), u * np.sin(v / 2), v, np.tanh(u + v)],
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("mixing", MIXINGS)
+def test_defaults_work_on_other_data(mixing):
+    """Other mixings, wild units, text labels, unequal groups, off-centre priors, no noise given."""
+    rng = np.random.default_rng(0)
+    means, names = np.array([[-1.5, -1], [1.5, -1], [0, 1.5], [0.5, 0]]), np.array(list("dcba"))
+    group = rng.choice(4, 24_000, p=[0.5, 0.25, 0.15, 0.1])
+    z = rng.normal(means[group])
+    x = rng.normal(np.transpose(MIXINGS[mixing](*z.T)), 0.03)
+    x = x * np.geomspace(1e-4, 1e5, x.shape[1]) + 1000
+    model = IVAE(GaussianPriors(means + 50, names))
+    fits = model.fit_seeds(x[:20_000], names[group[:20_000]], range(3))
+    between, to_truth = score_fits([fit.transform(x[20_000:]) for fit in fits], z[20_000:] + 50)
+    assert between.max() <= 0.10
+    assert to_truth.max() <= 0.15
+    rebuilt = fits[0].inverse_transform(fits[0].transform(x[20_000:]))
+    assert ((rebuilt - x[20_000:]).std(0) / x.std(0)).max() < 0.1
+
+
+def test_the_loss_against_torch_distributions():
+    torch.manual_seed(0)
+    x, mean, prior = torch.randn(3, 1, 1, 2)
+    root, layer, n = torch.tensor([[0.7, 0], [0.4, 0.3]]), torch.randn(1, 3, 2), 200_000
+    found = negative_elbo(
+        x, mean.expand(1, n, 2), root, prior, [layer], torch.tensor(0.5), torch.randn(1, n, 2)
+    )
+    posterior = MultivariateNormal(mean, scale_tril=root)
+    squares = (mean @ layer[:, :2] + layer[:, 2] - x).square().sum() + (
+        root.T @ layer[0, :2]
+    ).square().sum()
+    expected = squares / (2 * 0.5**2) + kl_divergence(
+        posterior, MultivariateNormal(prior, torch.eye(2))
+    )
+    assert found.mean() - 1 == pytest.approx(expected.item(), rel=0.01)  # the constant is d/2
+
+
+def test_the_classifier_is_bayes_rule():
+    z, means, shares = (
+        torch.ones(1, 1, 2),
+        torch.tensor(circle(3))[None].float(),
+        torch.tensor([0.7, 0.2, 0.1]),
+    )
+    joint = MultivariateNormal(means[0], torch.eye(2)).log_prob(z[0]).exp() * shares
+    found = cross_entropy(z, means, shares.log(), torch.tensor([[1]]))
+    assert found.item() == pytest.approx(-(joint[1] / joint.sum()).log().item(), rel=1e-5)
+
+
+@quiet
+def test_seeds_trained_together_are_the_fits_of_a_loop():
+    model = IVAE(PRIORS, steps=3)
+    first, second = (fit.transform(X) for fit in model.fit_seeds(X, LABELS, [4, 9]))
+    alone = IVAE(PRIORS, steps=3, random_state=9).fit(X, LABELS).transform(X)
+    assert np.abs(second - alone).max() < np.abs(first - alone).max() / 20
+    assert not hasattr(model, "priors_")
+
+
+@quiet
+def test_anchors_stay_put_and_other_means_are_learned():
+    anchors = GaussianPriors(circle()[[3, 0, 2]], [3, 0, 2])
+    model = IVAE(anchors, learn_other_priors=True, steps=400, random_state=0).fit(X, LABELS)
+    assert model.priors_.labels == (3, 0, 2, 1, 4)
+    assert np.array_equal(model.priors_.means[:3], anchors.means)
+    assert model.priors_.means[3:] == pytest.approx(circle()[[1, 4]], abs=0.4)
+
+
+def test_poor_and_diverging_fits_say_so(capsys):
+    with pytest.warns(ConvergenceWarning, match="miss their prior"):
+        IVAE(PRIORS, steps=2, progress=True).fit(X, LABELS)
+    assert "2/2" in capsys.readouterr().err
+    with pytest.raises(FloatingPointError, match="diverged"):
+        IVAE(PRIORS, learning_rate=1e9, steps=50, random_state=0).fit(X, LABELS)
+
+
+def test_the_optimiser_holds_nothing_square_in_the_columns():
+    optimiser = Soap(torch.zeros(2, 5000, 16))
+    assert [c.shape for c in optimiser.covariances.values()] == [(2, 16, 16)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({}, "Pass priors"),
+        ({"priors": circle()}, "must be GaussianPriors"),
+        ({"latent_dim": 3}, "fewer than the 3"),
+        ({"priors": PRIORS, "latent_dim": 1}, "priors have 2"),
+        ({"priors": PRIORS, "noise": 0}, "noise must be"),
+        ({"priors": PRIORS, "noise": [1, 2, 3]}, "each of the 2 columns"),
+        ({"priors": PRIORS, "steps": 0}, "steps must be"),
+        ({"priors": PRIORS, "learning_rate": -1}, "learning_rate must be"),
+    ],
+)
+def test_bad_settings(settings, message):
+    with pytest.raises(ValueError, match=message):
+        IVAE(**settings).fit(X, LABELS)

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.stats import multivariate_normal
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.exceptions import ConvergenceWarning
+
+from companion._priors import group_rows
+from companion.datasets import circle
+from companion.environments import GaussianPriors
+from companion.linear_gaussian import LinearGaussian, _Likelihood
+
+rng = np.random.default_rng(0)
+F, NOISE, LABELS = rng.normal(size=(6, 2)), np.linspace(0.3, 0.8, 6), rng.choice(5, 20_000)
+X = rng.normal(3 + rng.normal(circle()[LABELS]) @ F.T, NOISE)
+
+
+@pytest.mark.parametrize("noise", [None, NOISE])
+def test_the_gradient_against_finite_differences(noise):
+    likelihood = _Likelihood(X - X.mean(0), group_rows(X, LABELS, None, 2), noise)
+    t = np.random.default_rng(1).normal(size=sum(likelihood.sizes))
+    assert likelihood(t)[1] == pytest.approx(
+        approx_fprime(t, lambda t: likelihood(t)[0]), rel=1e-3, abs=1e-4
+    )
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_truth_is_recovered_and_the_likelihood_is_scipys():
+    model = LinearGaussian(GaussianPriors(circle()), random_state=0).fit(X, LABELS)
+    assert model.loadings_ == pytest.approx(F, abs=0.03)
+    assert model.offset_ == pytest.approx(3, abs=0.05)
+    assert model.noise_ == pytest.approx(NOISE, abs=0.03)
+    law = multivariate_normal(cov=model.loadings_ @ model.loadings_.T + np.diag(model.noise_**2))
+    residual = X - model.inverse_transform(circle())[LABELS]
+    assert model.log_likelihood_ == pytest.approx(law.logpdf(residual).mean())
+
+
+def test_a_square_model_with_learned_priors_is_discriminant_analysis():
+    model = LinearGaussian(latent_dim=6, random_state=0).fit(X, LABELS)
+    other = LinearDiscriminantAnalysis(store_covariance=True).fit(X, LABELS)
+    assert model.loadings_ @ model.loadings_.T == pytest.approx(other.covariance_, abs=1e-4)
+    means = model.priors_.means[model.priors_.index(range(5))]
+    assert model.inverse_transform(means) == pytest.approx(other.means_, abs=1e-4)
+
+
+def test_priors_of_the_wrong_geometry_are_warned_of():
+    with pytest.warns(ConvergenceWarning, match="miss their prior"):
+        LinearGaussian(GaussianPriors(circle() * 3), random_state=0).fit(X, LABELS)
