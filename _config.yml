@@ -32,3 +32,5 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     napoleon_use_ivar: true
+    napoleon_attr_annotations: false
+    html_show_search_summary: false  # it fetches each page, which fails from disk

@@ -6,15 +6,15 @@ The settings were tuned on data seed 0. This run uses other data, and keeps ever
 import sys
 import warnings
 
+import exact_likelihood
 import numpy as np
 from _timing import timed
+from exact_likelihood import coupling_flow, free_form
 
-import exact_likelihood
 from companion.agreement import score_fits
 from companion.datasets import swirled
 from companion.environments import GaussianPriors
 from companion.ivae import IVAE
-from exact_likelihood import coupling_flow, free_form
 
 
 def ivae(**settings):
@@ -46,6 +46,7 @@ for d in map(int, sys.argv[1:] or [3, 5]):
         fits, seconds = zip(*(timed(design, train.x, train.environment, means, s) for s in (1, 2)))
         between, to_truth = score_fits([fit(test.x) for fit in fits], test.z)
         print(
-            f"d = {d}, {name}: between {between[0]:.3f}, to truth {to_truth.round(3)}, {max(seconds):.0f} s a fit",
+            f"d = {d}, {name}: between {between[0]:.3f}, to truth {to_truth.round(3)}, "
+            f"{max(seconds):.0f} s a fit",
             flush=True,
         )

@@ -29,6 +29,4 @@ for target in (0.05, 0.04, 0.035, 0.03):
     spline, neural = (
         min((s for s, e in runs[name] if e <= target), default=np.nan) for name in runs
     )
-    print(
-        f"within {target}: spline {spline:.2f} s, neural {neural:.1f} s, ratio {neural / spline:.0f}"
-    )
+    print(f"to {target}: spline {spline:.2f} s, neural {neural:.1f} s, ratio {neural / spline:.0f}")

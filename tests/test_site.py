@@ -35,7 +35,7 @@ FAULTS = """(wide) => {
 }"""
 PROSE = """() => {
   const copy = document.querySelector("article").cloneNode(true);
-  copy.querySelectorAll("pre, code, mjx-container").forEach((node) => node.remove());
+  copy.querySelectorAll("pre, code, .sig, mjx-container").forEach((node) => node.remove());
   return copy.textContent;
 }"""
 

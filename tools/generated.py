@@ -131,7 +131,14 @@ def configure(app, config) -> None:
     )
 
 
+def drop_thebe(app, page, template, context, doctree) -> None:
+    """Jupyter Book adds this unused script twice, which is an error in the browser."""
+    scripts = context["script_files"]
+    scripts[:] = [s for s in scripts if "thebe" not in f"{s.filename}{s.attributes}".lower()]
+
+
 def setup(app) -> dict:
     app.connect("config-inited", configure)
     app.connect("source-read", fill)
+    app.connect("html-page-context", drop_thebe, priority=900)
     return {"parallel_read_safe": True}

@@ -44,6 +44,10 @@ class Stopped(Exception):
     """The run cannot go on; the message says in which chapter, and why."""
 
 
+def tell(line: str) -> None:
+    sys.stdout.write(line + "\n")  # in one piece, since several notebooks run at once
+
+
 def replace(path: Path, content: bytes) -> None:
     """Swap in a whole new file, so that an interruption cannot leave half of one."""
     draft = path.with_name(f".{path.name}.tmp")
@@ -61,7 +65,7 @@ def execute(path: Path, seed: int, stop: Event, variables: dict[str, str] | None
 
     def report(cell, **_) -> None:
         for claim in claims([cell]):
-            print(f"  {path.stem}: {'holds' if claim['holds'] else 'FAILS'}: {claim['label']}")
+            tell(f"  {path.stem}: {'holds' if claim['holds'] else 'FAILS'}: {claim['label']}")
         if stop.is_set():
             raise Stopped(f"{path.stem}: stopped")
 
@@ -94,14 +98,14 @@ def execute(path: Path, seed: int, stop: Event, variables: dict[str, str] | None
 def rerun(path: Path, seed: int, stop: Event) -> None:
     if stop.is_set():
         return
-    print(f"Running {path.stem}")
+    tell(f"Running {path.stem}")
     notebook = execute(path, seed, stop)
     replace(path, (nbformat.writes(notebook) + "\n").encode())
     for cell in notebook.cells:
         if "cover" in cell.metadata.get("tags", []):  # the picture on the front page
             image = base64.b64decode(cell.outputs[-1].data["image/png"])
             replace(path.parents[1] / "cover.png", image)
-    print(f"Finished {path.stem} in {notebook.metadata.run['seconds']} s")
+    tell(f"Finished {path.stem} in {notebook.metadata.run['seconds']} s")
 
 
 def rerun_all(paths: list[Path], seed: int, jobs: int) -> None:

@@ -46,6 +46,11 @@ def _is_measured(value: Any) -> bool:
     return isinstance(value, float | np.floating)
 
 
+def _exact(value: Any) -> str:
+    """An exact result as text, with SymPy's powers and products made readable."""
+    return str(value).replace("**", "^").replace("*", "·").replace("'", "")
+
+
 def measured(value: float) -> str:
     """A number for `say`, marked as one whose last digits may differ between processors.
 
@@ -76,19 +81,20 @@ def claim(
         raise TypeError("A claim needs either equals, or at_most and/or at_least.")
     value = value.item() if isinstance(value, np.generic) else value
     if equals is not None:
-        holds, bound = bool(value == equals), f"= {equals}"
+        holds, bound = bool(value == equals), f"= {_exact(equals)}"
     else:
         low = -np.inf if at_least is None else at_least
         holds = bool(low <= value <= (np.inf if at_most is None else at_most))
         sides = [("≥", at_least), ("≤", at_most)]
         bound = " and ".join(f"{sign} {limit:g}" for sign, limit in sides if limit is not None)
-    plain = about(value) if _is_measured(value) else str(value)
+    plain = about(value) if _is_measured(value) else _exact(value)
     rich = measured(value) if _is_measured(value) else escape(plain)
-    text, verdict = f"{label}: got {plain}, needs {bound}", "holds" if holds else "fails"
+    lead = label if label.endswith("?") else f"{label}:"
+    text, verdict = f"{lead} got {plain}, needs {bound}", "holds" if holds else "fails"
     anchor = "claim-" + "-".join(re.findall("[a-z0-9]+", label.lower()))
     html = (
         f'<div class="claim {verdict}" id="{anchor}"><b>{"✓" if holds else "✗"} {verdict}</b> '
-        f"<span>{escape(label)}: <b>{rich}</b> <small>(needs {escape(bound)})</small></span></div>"
+        f"<span>{escape(lead)} <b>{rich}</b> <small>(needs {escape(bound)})</small></span></div>"
     )
     kept = value if _is_measured(value) and np.isfinite(value) else plain
     record = {"label": label, "value": kept, "bound": bound, "holds": holds, "anchor": anchor}

@@ -21,7 +21,8 @@ FLOOR = 1e-3  # the least noise, in standard deviations of a column, when it is 
 class _Likelihood:
     """The negative log-likelihood of a row, from the groups' means and the pooled covariance.
 
-    The offset is profiled out. A parameter vector holds F, the learned means, then the noise.
+    The offset is profiled out. A parameter vector holds F, the learned means, then the noise. F is
+    in units of the spread within groups, which makes the search much better conditioned.
     """
 
     def __init__(self, x: Array, groups: Groups, noise: Array | None) -> None:
@@ -30,6 +31,7 @@ class _Likelihood:
         np.add.at(self.centres, groups.rows, x / groups.counts[groups.rows, None])
         residual = x - self.centres[groups.rows]
         self.within = residual.T @ residual / len(x)
+        self.root = np.linalg.cholesky(self.within + 1e-4 * np.eye(x.shape[1]))
         self.d = groups.priors.means.shape[1]
         self.sizes = [
             x.shape[1] * self.d,
@@ -42,7 +44,7 @@ class _Likelihood:
         means = self.groups.priors.means.copy()
         means[self.groups.learned] = learned.reshape(-1, self.d)
         variances = FLOOR**2 + excess**2 if self.noise is None else self.noise**2
-        return F.reshape(-1, self.d), means, variances
+        return self.root @ F.reshape(-1, self.d), means, variances
 
     def __call__(self, t: Array) -> tuple[float, Array]:
         F, means, variances = self.unpack(t)
@@ -53,7 +55,7 @@ class _Likelihood:
         value = np.linalg.slogdet(2 * np.pi * covariance)[1] + (precision * scatter).sum()
         slope = precision - precision @ scatter @ precision
         gradient = [
-            slope @ F - precision @ weighted.T @ centred,
+            self.root.T @ (slope @ F - precision @ weighted.T @ centred),
             -(weighted @ precision @ F)[self.groups.learned],
             np.diag(slope) * t[-len(F) :] if self.noise is None else np.empty(0),
         ]

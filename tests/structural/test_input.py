@@ -5,7 +5,7 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
 from companion.structural import assess
-from companion.structural.formulas import read_formula
+from companion.structural.formulas import Vocabulary, read_formula
 
 a, b = sp.symbols("a b")
 # The rank is quick; the 9^8 solutions are out of reach.
@@ -29,7 +29,7 @@ ENDLESS = (
     ids=range(7),
 )
 def test_formulas_are_exact(formula, expected):
-    assert read_formula(formula, {"a": a, "b": b}) == expected
+    assert read_formula(formula, Vocabulary({"a": a, "b": b})) == expected
 
 
 def test_no_name_is_reserved():
@@ -59,6 +59,9 @@ def test_no_name_is_reserved():
         (["2a"], {}, "missing before 'a'"),
         (["(a"], {}, "missing before the end"),
         (["a +"], {}, "ends early"),
+        (["exp(log(a) + log(b))", "a/b"], {}, r"log\(a\) needs a > 0"),
+        (["sqrt(a)^4"], {}, r"sqrt\(a\) needs a > 0"),
+        (["atan(1/a)"], {}, r"atan\(1/a\) needs"),
         (["abs(a)"], {}, r"abs\(a\)"),
         ([sp.Abs(a)], {}, r"Abs\(a\)"),
         ([a * 2**0.5], {}, "looks rounded"),
@@ -66,7 +69,7 @@ def test_no_name_is_reserved():
         ([], {}, "at least one"),
         (["a"], {"timeout": 0}, "timeout"),
     ],
-    ids=range(25),
+    ids=range(28),
 )
 def test_errors_name_the_culprit(summary, options, message):
     with pytest.raises(ValueError, match=message):

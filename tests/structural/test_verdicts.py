@@ -76,6 +76,15 @@ def test_twins_too_rare_to_sample_never_give_global():
     assert "no proof" in result.reasons["a"]
 
 
+def test_a_twin_on_a_set_of_measure_zero_is_no_witness():
+    """Two branches cross at t = ±1, and elsewhere the model is global."""
+    summary = ["t^2", "t^3 - t", "(t^2 - 1)^2*b^2 + (t^2 + t + 1)*b"]
+    for seed in range(4):
+        assert (
+            assess(summary, ["t", "b"], bounds={"b": POSITIVE}, random_state=seed).verdict == OPEN
+        )
+
+
 def test_inputs_in_a_denominator():
     rate = ["V*x/(K + x)"]
     assert assess(rate, ["V", "K"], inputs=["x"]).verdict == "global"

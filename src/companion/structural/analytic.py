@@ -85,25 +85,23 @@ def _certain_rank(rows: list[list[arb]]) -> int:
     return rank
 
 
-def _check_domain(model: Model, term: sp.Expr) -> None:
-    """One point speaks for a whole domain only if the summary is analytic on a connected one."""
-    inner = term.args[0] if term.args else term
-    if (term.is_Pow or isinstance(term, sp.log)) and not model.on_orthant(inner).is_positive:
-        raise ValueError(
-            f"The term {term} needs {inner} > 0, which does not follow from the bounds. "
-            "Add bounds, or reparameterise."
-        )
-    if isinstance(term, sp.atan) and (bottom := sp.denom(sp.together(inner))).free_symbols:
-        sign = model.on_orthant(bottom)
-        if not (sign.is_positive or sign.is_negative):
-            raise ValueError(f"The term {term} needs bounds that keep {bottom} from zero.")
+def check_domain(model: Model) -> None:
+    """One point speaks for the whole box only if the summary is real and analytic across it."""
+    needs = dict(model.positive)
+    for term in (term for entry in model.summary for term in entry.atoms(sp.atan)):
+        if (bottom := sp.denom(sp.together(term.args[0]))).free_symbols:  # it jumps at a pole
+            needs[-bottom if model.on_orthant(bottom).is_negative else bottom] = str(term)
+    for inner, term in needs.items():
+        if not model.on_orthant(inner).is_positive:
+            raise ValueError(
+                f"The term {term} needs {inner} > 0, which does not follow from the bounds. "
+                "Add bounds, or reparameterise."
+            )
 
 
 def analytic_rank(model: Model, rng: random.Random) -> tuple[int, list[bool], str]:
     """The rank, whether each parameter is nonidentifiable, and the first term not rational."""
     terms = list(dict.fromkeys(term for entry in model.summary for term in _terms(entry)))
-    for term in terms:
-        _check_domain(model, term)
     jacobian, count = sp.Matrix(model.summary).jacobian(model.parameters), len(model.parameters)
     base, *others = (model.draw(rng, 2**32, sp.Rational(1, 2**31)) for _ in range(count + 1))
     points = [base | {name: other[name] for name in model.inputs} for other in others]

@@ -95,9 +95,17 @@ class Fibre:
             reduced = [shape % factor for shape in shapes]
             if factor.degree() == 1:
                 solutions.append([shape[0] for shape in reduced])
-                continue
-            with flint.ctx.workprec(400 + 4 * max(s.numer().height_bits() for s in reduced)):
-                isolated: list[Any] = factor.complex_roots()
-                roots = [root.real for root, _ in isolated if root.imag == 0]
-                solutions += [[flint.arb_poly(s.coeffs())(root) for s in reduced] for root in roots]
+            else:
+                solutions += _at_real_roots(factor, reduced)
         return solutions
+
+
+def _at_real_roots(factor: fmpq_poly, shapes: list[fmpq_poly], bits: int = 400) -> list[list[arb]]:
+    """The polynomials' values at each real root of the factor, to 60 digits or more."""
+    with flint.ctx.workprec(bits):
+        isolated: list[Any] = factor.complex_roots()
+        roots = [root.real for root, _ in isolated if root.imag == 0]
+        values = [[flint.arb_poly(s.coeffs())(root) for s in shapes] for root in roots]
+    if all(x == 0 or x.rel_accuracy_bits() > 200 for row in values for x in row):
+        return values
+    return _at_real_roots(factor, shapes, 2 * bits)

@@ -43,28 +43,42 @@ def _size(expression: sp.Expr) -> Any:
     )
 
 
-def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
-    constant = exponent.as_coeff_Add()[0]
-    if max(abs(constant.p), constant.q) * _size(base) > MAX_POWER:
-        raise ValueError(f"An exponent is too large: nested ones may multiply to {MAX_POWER}.")
-    if base == 0 and constant < 0:
-        raise ValueError("It has a division by zero.")
-    return base**exponent
+class Vocabulary:
+    """The declared names, and the operations that need a guard.
 
+    `positive` collects every argument of a logarithm or a root as it is written, because SymPy
+    may simplify the term away, and with it the limit on its domain.
+    """
 
-def _call(name: str, argument: sp.Expr) -> sp.Expr:
-    if name not in FUNCTIONS:
-        raise ValueError(f"The function {name}({argument}) is not one of {', '.join(FUNCTIONS)}.")
-    # SymPy would turn exp(n * log(x)) into a power of any size.
-    if name == "exp" and any(abs(n) > MAX_POWER for n in argument.atoms(sp.Rational)):
-        raise ValueError(f"An exponent is too large: numbers in exp may reach {MAX_POWER}.")
-    return FUNCTIONS[name](argument)
+    def __init__(self, symbols: dict[str, sp.Symbol]) -> None:
+        self.symbols = symbols
+        self.positive: dict[sp.Expr, str] = {}
 
+    def symbol(self, name: str) -> sp.Symbol:
+        if name not in self.symbols:
+            raise ValueError(f"The name {name!r} is not declared in parameters, known or inputs.")
+        return self.symbols[name]
 
-def _symbol(name: str, symbols: dict[str, sp.Symbol]) -> sp.Symbol:
-    if name not in symbols:
-        raise ValueError(f"The name {name!r} is not declared in parameters, known or inputs.")
-    return symbols[name]
+    def power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        constant = exponent.as_coeff_Add()[0]
+        if max(abs(constant.p), constant.q) * _size(base) > MAX_POWER:
+            raise ValueError(f"An exponent is too large: nested ones may multiply to {MAX_POWER}.")
+        if base == 0 and constant < 0:
+            raise ValueError("It has a division by zero.")
+        if not exponent.is_Integer:
+            self.positive[base] = str(sp.Pow(base, exponent, evaluate=False))
+        return base**exponent
+
+    def call(self, name: str, argument: sp.Expr) -> sp.Expr:
+        if name not in FUNCTIONS:
+            known = ", ".join(FUNCTIONS)
+            raise ValueError(f"The function {name}({argument}) is not one of {known}.")
+        # SymPy would turn exp(n * log(x)) into a power of any size.
+        if name == "exp" and any(abs(n) > MAX_POWER for n in argument.atoms(sp.Rational)):
+            raise ValueError(f"An exponent is too large: numbers in exp may reach {MAX_POWER}.")
+        if name in ("log", "sqrt"):
+            self.positive[argument] = f"{name}({argument})"
+        return FUNCTIONS[name](argument)
 
 
 def _check_depth(depth: int) -> None:
@@ -75,12 +89,12 @@ def _check_depth(depth: int) -> None:
 class _Parser:
     """Recursive descent over sums, products, signs, powers and calls."""
 
-    def __init__(self, text: str, symbols: dict[str, sp.Symbol]) -> None:
+    def __init__(self, text: str, words: Vocabulary) -> None:
         if len(text) > MAX_LENGTH:
             raise ValueError(f"It is longer than {MAX_LENGTH:,} characters.")
         text = text.replace("**", "^").replace("−", "-")
         self.tokens = ["", *re.findall(rf"{NAME}|{NUMBER}|\S", text)[::-1]]
-        self.symbols = symbols
+        self.words = words
 
     def take(self, *options: str) -> str | None:
         return self.tokens.pop() if self.tokens[-1] in options else None
@@ -98,7 +112,9 @@ class _Parser:
         factors = [self.factor(depth)]
         while operator := self.take("*", "/"):
             factor = self.factor(depth)
-            factors.append(factor if operator == "*" else _power(factor, sp.S.NegativeOne))
+            factors.append(
+                factor if operator == "*" else self.words.power(factor, sp.S.NegativeOne)
+            )
         return sp.Mul(*factors)
 
     def factor(self, depth: int) -> sp.Expr:
@@ -106,7 +122,7 @@ class _Parser:
         if sign := self.take("+", "-"):
             return self.factor(depth + 1) * (1 if sign == "+" else -1)
         base = self.atom(depth)
-        return _power(base, self.factor(depth + 1)) if self.take("^") else base
+        return self.words.power(base, self.factor(depth + 1)) if self.take("^") else base
 
     def atom(self, depth: int) -> sp.Expr:
         token = self.tokens.pop()
@@ -123,36 +139,34 @@ class _Parser:
             raise ValueError(
                 f"It has {token!r} where a term belongs." if token else "It ends early."
             )
-        if token not in self.symbols and self.take("("):
-            return _call(token, self.sum(depth + 1, ")"))
-        return _symbol(token, self.symbols)
+        if token not in self.words.symbols and self.take("("):
+            return self.words.call(token, self.sum(depth + 1, ")"))
+        return self.words.symbol(token)
 
 
-def _rebuild(node: Any, symbols: dict[str, sp.Symbol], depth: int) -> sp.Expr:
+def _rebuild(node: Any, words: Vocabulary, depth: int) -> sp.Expr:
     """A user's SymPy expression, under the same rules as text."""
     _check_depth(depth)
     if node is sp.zoo or node is sp.nan:
         raise ValueError("It has a division by zero.")
     if node.is_Symbol:
-        return _symbol(node.name, symbols)
+        return words.symbol(node.name)
     if node.is_Number:
         return exact(node)
     if not node.args:
         raise ValueError(f"The constant {node} is not a fraction. Declare a symbol for it.")
-    parts = [_rebuild(part, symbols, depth + 1) for part in node.args]
+    parts = [_rebuild(part, words, depth + 1) for part in node.args]
     if node.is_Add or node.is_Mul:
         return node.func(*parts)
-    return _power(*parts) if node.is_Pow else _call(node.func.__name__, parts[0])
+    return words.power(*parts) if node.is_Pow else words.call(node.func.__name__, parts[0])
 
 
-def read_formula(formula: Any, symbols: dict[str, sp.Symbol]) -> sp.Expr:
+def read_formula(formula: Any, words: Vocabulary) -> sp.Expr:
     """One entry of a summary: a string, a SymPy expression or a number."""
     if isinstance(formula, str):
-        expression = _Parser(formula, symbols).sum(0, "")
+        expression = _Parser(formula, words).sum(0, "")
     else:
-        expression = (
-            _rebuild(formula, symbols, 0) if isinstance(formula, sp.Expr) else exact(formula)
-        )
+        expression = _rebuild(formula, words, 0) if isinstance(formula, sp.Expr) else exact(formula)
     if expression.has(sp.zoo, sp.nan, sp.oo, -sp.oo, sp.I):
         raise ValueError("It has a division by zero, or a value that is not real.")
     return expression

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from .formulas import NAME, exact, read_formula
+from .formulas import NAME, Vocabulary, exact, read_formula
 
 MAX_NAMES, MAX_ENTRIES = 200, 5000
 Interval = tuple[sp.Rational | None, sp.Rational | None]
@@ -23,6 +23,7 @@ class Model:
     known: list[sp.Symbol]
     inputs: list[sp.Symbol]
     bounds: dict[sp.Symbol, Interval]  # for every name
+    positive: dict[sp.Expr, str]  # what must be positive, and the term that needs it
 
     def draw(self, rng: random.Random, choices: int, scale: Any = 1) -> Point:
         """A point in the box, each coordinate one of `choices` values; `scale` is their step."""
@@ -99,12 +100,12 @@ def read_model(summary: Any, parameters: Any, known: Any, inputs: Any, bounds: A
         if (name := _name(key)) not in symbols:
             raise ValueError(f"bounds has the name {name!r}, which is not declared.")
         box[symbols[name]] = _interval(name, pair)
-    formulas = []
+    formulas, words = [], Vocabulary(symbols)
     for number, entry in enumerate(entries, 1):
         try:
-            formulas.append(read_formula(entry, symbols))
+            formulas.append(read_formula(entry, words))
         except ValueError as error:
             quoted = f", {entry!r:.80}," if isinstance(entry, str) else ""
             raise ValueError(f"Summary entry {number}{quoted} cannot be used. {error}") from None
     p, k, i = ([symbols[_name(item)] for item in role] for role in roles)
-    return Model(formulas, p, k, i, box)
+    return Model(formulas, p, k, i, box, words.positive)

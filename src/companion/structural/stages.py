@@ -12,7 +12,7 @@ import flint
 import sympy as sp
 from flint import arb, fmpq
 
-from .analytic import analytic_rank
+from .analytic import analytic_rank, check_domain
 from .fibre import Fibre
 from .model import Model
 from .rational import Ratio, Summary, Values, combinations, is_rational, kernel
@@ -45,6 +45,7 @@ class Analysis:
 
     def stages(self) -> Iterator[None]:
         model = self.model
+        check_domain(model)
         if not all(map(is_rational, model.summary)):
             rank, moved, term = analytic_rank(model, self.rng)
             self._ranked(rank, moved, f"{term} is not rational, so solutions are not counted")
@@ -87,7 +88,7 @@ class Analysis:
         return [i for i, degree in zip(self._open(), counts[0][1:]) if degree == 1]
 
     def _count(self) -> Iterator[None]:
-        summary, entries = self.summary, self.summary.entries
+        entries = self.summary.entries
         fibres = self._fibres(entries, 2)
         self._settle(self._unique(fibres), "global", "it has one value in all complex solutions")
         self.result["n_complex"] = None if self.fixed else len(fibres[0])
@@ -102,7 +103,7 @@ class Analysis:
             choices = 9 if attempt < 2 else 19 if attempt < 10 else 99
             step = sp.Rational(10) ** [0, -1, -2, 1, -3, -4][attempt % 6]
             with suppress(ZeroDivisionError):  # small numbers are often special; try others
-                self._search(summary.values(self.model.draw(self.rng, choices, step)), generic)
+                self._search(choices, step, generic)
             yield
         why = f"{SEARCHES} points gave no second real value within the bounds, but that is no proof"
         self._settle(self._open(), OPEN, why)
@@ -126,19 +127,31 @@ class Analysis:
                 return
             entries, fibres = entries + [Ratio.of(f) for f in proved], []
 
-    def _search(self, at: Values, generic: int) -> None:
-        """Look for a second solution in the box, at a point that is not special."""
+    def _search(self, choices: int, step: sp.Rational, generic: int) -> None:
+        """Look for a witness with small numbers, and confirm that it is no accident of them."""
+        at = self.summary.values(self.model.draw(self.rng, choices, step))
+        if not (found := self._twins(at, generic)):
+            return
+        towards = self.summary.values(self.model.draw(self.rng, 997, step / 100))
+        nearby = self._twins([x + (y - x) / 100 for x, y in zip(at, towards)], generic)
+        for i in sorted(found.keys() & nearby.keys()):
+            self._settle([i], "local", "a witness gives it two values")
+            self.result["witnesses"][self.summary.names[i].name] = found[i]
+
+    def _twins(self, at: Values, generic: int) -> dict[int, Any]:
+        """For each open parameter, a second solution in the box in which it differs."""
         summary = self.summary
+        found: dict[int, Any] = {}
         if list(kernel(summary.jacobian(at))) != self.fixed:
-            return
+            return {}
         if len(fibre := Fibre(summary, summary.entries, self.fixed, at)) != generic:
-            return
+            return {}
         solutions = fibre.real_solutions(self.rng)
         for other in sorted(solutions, key=lambda s: -sum(x != y for x, y in zip(s, at))):
-            differ = [i for i in self._open() if other[i] != at[i]]
+            differ = [i for i in self._open() if i not in found and other[i] != at[i]]
             if differ and (witness := self._verified(at, other)):
-                self._settle(differ, "local", "a witness gives it two values")
-                self.result["witnesses"] |= {summary.names[i].name: witness for i in differ}
+                found |= dict.fromkeys(differ, witness)
+        return found
 
     def _verified(self, at: Values, other: list[Any]) -> tuple[dict[str, Any], ...] | None:
         """The two points by name, if the second is in the box and has the first's summary."""
