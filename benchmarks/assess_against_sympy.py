@@ -12,7 +12,7 @@ import sympy as sp
 
 from companion.structural import assess
 
-LIMIT = 30
+LIMIT = 10
 CASES = json.loads((Path(__file__).parents[1] / "tests/data/structural-cases.json").read_text())
 
 

@@ -28,7 +28,7 @@
     says: "A task is identifiable if no indeterminacy changes it."
     how: exactly
     in: task-identifiability
-    claims: ["A fixed intervention", "A latent shift", "The rank test", "Control", "Interpolation"]
+    claims: ["A fixed intervention", "A latent shift", "Spearman", "Control", "Interpolation"]
     note: true
   - result: Corollary 4.1
     says: "Each environment can only remove indeterminacies."

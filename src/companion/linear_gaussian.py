@@ -61,6 +61,10 @@ class _Likelihood:
         ]
         return value / 2, np.concatenate([part.ravel() for part in gradient])
 
+    def climb(self, start: Array, steps: int) -> Any:
+        options = {"ftol": 1e-14, "gtol": 1e-8, "maxiter": steps, "maxcor": 20}
+        return minimize(self, start, jac=True, method="L-BFGS-B", options=options)
+
 
 class LinearGaussian(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     r"""The model :math:`x = \alpha + F z + \epsilon`, with :math:`z \sim N(\mu_e, I)`.
@@ -119,11 +123,8 @@ class LinearGaussian(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             )
         likelihood = _Likelihood((x - centre) / scale, groups, noise)
         starts = rng.normal(size=(as_count(self.n_starts, "n_starts"), sum(likelihood.sizes)))
-        options = {"ftol": 1e-14, "gtol": 1e-8, "maxiter": 5000, "maxcor": 30}
-        runs = [
-            minimize(likelihood, t, jac=True, method="L-BFGS-B", options=options) for t in starts
-        ]
-        best = min(runs, key=lambda run: round(run.fun, 6))  # of equal optima, keep the first
+        runs = [likelihood.climb(start, 300) for start in starts]
+        best = likelihood.climb(min(runs, key=lambda run: round(run.fun, 6)).x, 5000)
         if not np.abs(best.jac).max() < 1e-2:
             message = "The likelihood did not converge; give noise, or raise n_starts."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -138,7 +139,10 @@ class LinearGaussian(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         spread = np.eye(F.shape[1]) + self._encoder() @ np.diag(self.noise_**2) @ self._encoder().T
         own = means[groups.rows]
         codes = own + np.linalg.solve(np.linalg.cholesky(spread), (self.transform(x) - own).T).T
-        remedy = "A linear generator cannot carry these priors to these data."
+        remedy = (
+            "The groups may differ in spread or shape, which this model cannot follow, or frozen "
+            "priors may not suit the data. Fits can still agree; check that on held-out rows."
+        )
         warn_if_misfit(self.priors_, codes, groups, remedy)
         return self
 
