@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -79,6 +80,7 @@ def test_several_fits():
     ("change", "message"),
     [
         (lambda z: (z, z[:-1]), r"shape \(49, 2\)"),
+        (lambda z: (pd.DataFrame(z), pd.DataFrame(z)[::-1]), "different orders"),
         (lambda z: (z[:5], z[:5]), "too few rows"),
         (lambda z: (z, z * [1, 0]), "Column 1 of z_b is constant"),
         (lambda z: (z, z, np.nan), "tolerance"),

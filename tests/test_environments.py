@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -43,6 +44,14 @@ def test_a_planted_rank_is_found_and_its_counterexample_keeps_every_density(seed
 def test_means_that_span_are_not_enough(unit):
     assert check_environments(unit * np.array([[1, 0], [0, 1], [2, -1]])).rank == 1
     assert check_environments(unit * np.array([[1, 0], [0, 1], [0, 0]])).rank == 2
+
+
+def test_rounding_to_32_bits_does_not_pin_a_direction():
+    assert check_environments(np.float32([[1, 0], [0.7, 0.3], [0.1, 0.9]])).rank == 1
+
+
+def test_a_frames_index_gives_the_labels():
+    assert GaussianPriors(pd.DataFrame([[0], [1], [2]], index=[0, 2, 1])).labels == (0, 2, 1)
 
 
 def test_a_weak_direction_is_reported():

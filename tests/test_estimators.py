@@ -78,7 +78,14 @@ def test_a_labels_type_never_changes_the_model(labelled):
     expected = clone(labelled).fit(X, LABELS).transform(X)
     words = np.array(["z", "10", "é", "2", "A"])[LABELS]
     categories = pd.Categorical(words, categories=["unused", *sorted(set(words))])
-    for labels in [words, list(words), pd.Series(categories), torch.tensor(7 - LABELS), LABELS / 2]:
+    for labels in [
+        words,
+        list(words),
+        pd.Series(categories),
+        torch.tensor(7 - LABELS),
+        list(torch.tensor(LABELS)),
+        LABELS / 2,
+    ]:
         assert np.array_equal(clone(labelled).fit(X, labels).transform(X), expected)
 
 
@@ -138,6 +145,7 @@ def test_numbered_columns_are_checked_too(model):
         (np.where(LABELS == 1, np.nan, LABELS), "nan in row 30"),
         (LABELS.astype(str), "'0' has no prior"),
         (np.eye(5)[LABELS], "indicator columns"),
+        ("species", "a label for each row"),
         (None, "needs each row's environment"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -145,6 +153,26 @@ def test_numbered_columns_are_checked_too(model):
 def test_bad_labels_are_named(labelled, labels, message):
     with pytest.raises(ValueError, match=message):
         labelled.set_params(priors=GaussianPriors(circle())).fit(X, labels)
+
+
+def test_pandas_names_in_another_order_are_refused(labelled):
+    with pytest.raises(ValueError, match="rows of X and of environment"):
+        labelled.fit(FRAME[::-1], pd.Series(LABELS))
+    codes = labelled.set_output(transform="pandas").fit_transform(FRAME, LABELS)
+    with pytest.raises(ValueError, match="columns of Z"):
+        labelled.inverse_transform(codes.iloc[:, ::-1])
+    with pytest.raises(ValueError, match="noise and the columns"):
+        labelled.set_params(noise=pd.Series({"length": 1, "mass": 2})).fit(FRAME, LABELS)
+
+
+def test_noise_in_the_wrong_units_is_named(labelled):
+    with pytest.raises(ValueError, match="spread of column 'mass'"):
+        labelled.set_params(noise=1e-9).fit(FRAME, LABELS)
+
+
+def test_a_direction_too_weak_for_the_sample_is_warned_of(labelled):
+    with pytest.warns(UserWarning, match="pin 1 of 2"):
+        labelled.set_params(priors=GaussianPriors(circle() * [1, 0.01])).fit(X, LABELS)
 
 
 def test_free_directions_are_warned_of(labelled):

@@ -17,7 +17,7 @@ X = rng.normal(3 + rng.normal(circle()[LABELS]) @ F.T, NOISE)
 
 @pytest.mark.parametrize("noise", [None, NOISE])
 def test_the_gradient_against_finite_differences(noise):
-    likelihood = _Likelihood(X - X.mean(0), group_rows(X, LABELS, None, 2), noise)
+    likelihood = _Likelihood(X - X.mean(0), group_rows(X, X.shape, LABELS, None, 2), noise)
     t = np.random.default_rng(1).normal(size=sum(likelihood.sizes))
     assert likelihood(t)[1] == pytest.approx(
         approx_fprime(t, lambda t: likelihood(t)[0]), rel=1e-3, abs=1e-4

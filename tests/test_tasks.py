@@ -11,6 +11,13 @@ def test_the_change_against_a_closed_form():
     assert check.changes["double"] == pytest.approx(3 * (np.e - np.e**0.5))
 
 
+@pytest.mark.parametrize("unit", [1e-9, 1e10])
+def test_units_do_not_change_the_verdict(unit):
+    model = lambda z: unit * np.sinh(z), lambda x: np.arcsinh(x / unit), [[3 * unit]]
+    assert check_task(lambda f, g, x: f(g(x)), *model, DOUBLE).survives["double"]
+    assert not check_task(lambda f, g, x: f(g(x) + 1), *model, DOUBLE).survives["double"]
+
+
 def test_a_random_task_and_a_wrong_inverse_are_refused():
     rng = np.random.default_rng(0)
     with pytest.raises(ValueError, match="two answers"):

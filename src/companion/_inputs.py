@@ -1,5 +1,7 @@
 """The one place where users' tables and labels become arrays, or get an error that names why."""
 
+import warnings
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
@@ -23,6 +25,20 @@ def _untensor(values: Any) -> Any:
 def column_names(X: Table, count: int) -> list[Any]:
     """A data frame's column names; positions for anything else."""
     return list(getattr(X, "columns", range(count)))
+
+
+def row_names(table: Any) -> list[Any] | None:
+    """The index of a data frame or a series; None for anything else."""
+    return list(table.index) if hasattr(table, "iloc") else None
+
+
+def check_order(a: Any, b: Any, what: str) -> None:
+    """Values are matched by position, so refuse two lists of the same names in two orders."""
+    if a is not None and b is not None and list(a) != list(b) and set(a) == set(b):
+        raise ValueError(
+            f"{what} have the same names in different orders. Put them in one order, or pass "
+            "an array to match by position."
+        )
 
 
 def _number(value: Any, where: str) -> float:
@@ -117,17 +133,26 @@ def new_data(model: Any, X: Table) -> Array:
     return values
 
 
-def as_codes(Z: Table, dimension: int) -> Array:
-    """Validate latent codes of a known dimension."""
+def as_codes(Z: Table, dimension: int, names: Any = None) -> Array:
+    """Validate latent codes of a known dimension, whose columns may have known names."""
+    check_order(getattr(Z, "columns", None), names, "The columns of Z and of the model's codes")
     values = as_matrix(Z, "Z")
     if values.shape[1] != dimension:
         raise ValueError(f"Z has {values.shape[1]} columns, but the codes have {dimension}.")
     return values
 
 
-def as_labels(labels: Any, rows: int, name: str = "environment") -> list[Label]:
+def as_labels(labels: Any, rows: int | None = None, name: str = "environment") -> list[Label]:
     """One plain Python string or number for each of `rows` rows."""
-    raw = np.asarray(_untensor(labels), dtype=object)
+    if isinstance(labels, str) or not (
+        isinstance(labels, Iterable) or hasattr(labels, "__array__")
+    ):
+        raise ValueError(
+            f"{name} must list a label for each row, as a column does; got {labels!r}."
+        )
+    raw = np.asarray(
+        _untensor(labels) if hasattr(labels, "__array__") else list(labels), dtype=object
+    )
     if raw.ndim == 2 and raw.shape[1] == 1:
         raw = raw[:, 0]
     if raw.ndim != 1:
@@ -135,14 +160,14 @@ def as_labels(labels: Any, rows: int, name: str = "environment") -> list[Label]:
             f"{name} must hold one label a row, not have shape {raw.shape}. Join several "
             "columns into one string, or turn indicator columns into one label."
         )
-    if len(raw) != rows:
+    if rows not in (None, len(raw)):
         raise ValueError(f"{name} has {len(raw)} labels for {rows} rows; give one a row.")
-    plain = [label.item() if isinstance(label, np.generic) else label for label in raw]
+    plain = [label.item() if getattr(label, "ndim", None) == 0 else label for label in raw]
     for row, label in enumerate(plain):
         if not isinstance(label, Label) or (isinstance(label, float) and not np.isfinite(label)):
             raise ValueError(
                 f"{name} has {label!r:.60} in row {row}, counting from 0. A label is a string "
-                "or a finite number; convert it, or drop the row if its label is missing."
+                "or a finite number; use .astype(str), or drop the row if its label is missing."
             )
     return plain
 
@@ -154,12 +179,30 @@ def as_count(value: Any, name: str, least: int = 1) -> int:
     return int(value)
 
 
-def as_noise(noise: Any, columns: int) -> Array:
+def as_noise(noise: Any, X: Table, scale: Array) -> Array:
     """One positive standard deviation a column, from one number or one for each."""
+    columns = len(scale)
+    check_order(row_names(noise), getattr(X, "columns", None), "noise and the columns of X")
     values = as_matrix(np.reshape(_untensor(noise), (1, -1)), "noise")[0]
     if len(values) not in (1, columns) or (values <= 0).any():
         raise ValueError(
             f"noise must be one positive number, or one for each of the {columns} columns; "
             f"got {noise!r}."
         )
+    if (tiny := np.flatnonzero(values < 1e-5 * scale)).size:
+        raise ValueError(
+            f"noise is under 1e-5 of the spread of column {column_names(X, columns)[tiny[0]]!r}, "
+            f"which is {scale[tiny[0]]:.3g}. Give it in that column's units, or leave it out."
+        )
     return np.broadcast_to(values, columns).copy()
+
+
+def warn_if_dependent(x: Array, names: list[Any]) -> None:
+    """Warn when a column is a linear function of earlier ones, so that no density exists."""
+    left_over = np.abs(np.diag(np.linalg.qr((x - x.mean(0)) / x.std(0), mode="r")))
+    if (dependent := np.flatnonzero(left_over < 1e-7 * np.sqrt(len(x)))).size:
+        warnings.warn(
+            f"Column {names[dependent[0]]!r} is a linear function of the columns before it, "
+            "which can spoil the codes. Drop it.",
+            stacklevel=4,
+        )

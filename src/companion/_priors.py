@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ._inputs import Array, as_count, as_labels
+from ._inputs import Array, Table, as_count, as_labels, check_order, row_names
 from .environments import GaussianPriors, check_environments
 
 
@@ -25,9 +25,16 @@ class Groups:
 
 
 def group_rows(
-    X: Array, environment: Any, priors: Any, latent_dim: Any, learn_others: bool = False
+    X: Table,
+    shape: tuple[int, ...],
+    environment: Any,
+    priors: Any,
+    latent_dim: Any,
+    learn_others: bool = False,
 ) -> Groups:
     """Match rows to priors, and warn if the frozen ones that have data leave directions free."""
+    rows, columns = shape
+    check_order(row_names(X), row_names(environment), "The rows of X and of environment")
     if priors is not None and not isinstance(priors, GaussianPriors):
         raise ValueError(
             f"priors must be GaussianPriors(means) or GaussianPriors.load(path), not {priors!r:.60}"
@@ -37,22 +44,22 @@ def group_rows(
     d = as_count(latent_dim, "latent_dim") if priors is None else priors.means.shape[1]
     if latent_dim not in (None, d):
         raise ValueError(f"latent_dim is {latent_dim}, but the priors have {d} dimensions.")
-    if d > X.shape[1]:
+    if d > columns:
         raise ValueError(
-            f"X has {X.shape[1]} feature(s), fewer than the {d} latent dimensions, so no "
+            f"X has {columns} feature(s), fewer than the {d} latent dimensions, so no "
             "generator is one-to-one. Use fewer latent dimensions."
         )
     if environment is None:
         raise ValueError("fit needs each row's environment: fit(X, environment).")
-    labels = as_labels(environment, len(X))
+    labels = as_labels(environment, rows)
     frozen = () if priors is None else priors.labels
     # Order of appearance, not sorted order, so that the labels' type cannot change the model.
     others = [e for e in dict.fromkeys(labels) if e not in frozen]
     if priors is not None and not learn_others:
         others = []
-    if len(others) > len(X) / 2:
+    if len(others) > rows / 2:
         raise ValueError(
-            f"environment has {len(others)} different labels for {len(X)} rows. It should name "
+            f"environment has {len(others)} different labels for {rows} rows. It should name "
             "groups of rows; bin it if it is a measurement."
         )
     means = np.zeros((len(frozen) + len(others), d))
@@ -62,11 +69,13 @@ def group_rows(
     groups = Groups(everyone, np.arange(len(means)) >= len(frozen), everyone.index(labels))
     if priors is not None:
         seen = means[~groups.learned & (groups.counts > 0)]
-        if (rank := check_environments(seen).rank if len(seen) else 0) < d:
+        strengths = check_environments(seen).strengths if len(seen) else np.zeros(d)
+        # A direction weaker than the standard error of a mean is as good as free.
+        if (rank := np.count_nonzero(strengths > 1 / np.sqrt(rows))) < d:
             warnings.warn(
-                f"The frozen priors that have data pin {rank} of {d} latent directions, so two "
-                f"fits may disagree along the rest. Use {d + 1} or more environments whose "
-                "differences span the space, or fewer latent dimensions.",
+                f"The frozen priors that have data pin {rank} of {d} latent directions at this "
+                f"sample size, so two fits may disagree along the rest. Use {d + 1} or more "
+                "environments whose differences span the space, or fewer latent dimensions.",
                 stacklevel=4,
             )
     return groups

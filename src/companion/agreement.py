@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 from sklearn.isotonic import IsotonicRegression
 
 from ._display import Report, Rows, about
-from ._inputs import Array, Table, as_matrix
+from ._inputs import Array, Table, as_matrix, check_order, row_names
 
 __all__ = [
     "Agreement",
@@ -125,6 +125,7 @@ def _held_out_error(align: Callable[..., Array], a: Array, b: Array) -> float:
 
 
 def _pair(z_a: Table, z_b: Table) -> tuple[Array, Array]:
+    check_order(row_names(z_a), row_names(z_b), "The rows of z_a and of z_b")
     a = as_matrix(z_a, "z_a", min_rows=2, varying=True)
     b = as_matrix(z_b, "z_b", min_rows=2, varying=True)
     if a.shape != b.shape:
@@ -197,6 +198,9 @@ def compare_codes(z_a: Table, z_b: Table, tolerance: float = 0.1) -> Agreement:
     "scaling" (permutation, scale and shift of the axes), "affine" and "componentwise"
     (permutation and a monotone map of each axis). Each map is fitted on half of the rows and
     scored on the others, as in `disagreement`, and the worse of the two directions is kept.
+
+    Axes count in proportion to their variance, so an axis far narrower than the others hardly
+    shows. To judge it, compare that column alone.
 
     Args:
         z_a: One fit's codes, a row for each observation. At least 4(d + 1) rows for d columns.

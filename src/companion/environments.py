@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from ._display import Report, Rows, about
-from ._inputs import Array, Label, Table, as_codes, as_labels, as_matrix
+from ._inputs import Array, Label, Table, as_codes, as_labels, as_matrix, row_names
 
 __all__ = ["EnvironmentCheck", "GaussianPriors", "check_environments"]
 
@@ -84,7 +84,7 @@ def check_environments(means: Table, covariance: Table | None = None) -> Environ
     _, spread, axes = np.linalg.svd((means - centre) @ whiten.T, full_matrices=count < d)
     strengths = np.pad(spread, (0, d - len(spread))) / np.sqrt(count)
     rounding = 8 * d * np.finfo(float).eps * (np.abs(means) @ np.abs(whiten.T)).max()
-    strengths[strengths <= max(rounding, 1e-10 * strengths[0])] = 0
+    strengths[strengths <= max(rounding, 1e-6 * strengths[0])] = 0  # means may be 32-bit
     rank = int(np.count_nonzero(strengths))
     directions = axes @ whiten
     mirror = np.eye(d) - 2 * np.outer(root @ axes[-1], directions[-1])
@@ -111,7 +111,8 @@ class GaussianPriors(Report):
 
     Args:
         means: One row for each environment.
-        labels: The environments' names, strings or numbers; 0, 1, ... by default.
+        labels: The environments' names, strings or numbers. By default a data frame's index,
+            or else 0, 1, ...
 
     Example:
         >>> priors = GaussianPriors([[0, 0], [2, 0], [0, 2]], ["control", "heat", "cold"])
@@ -126,7 +127,9 @@ class GaussianPriors(Report):
     def __init__(self, means: Table, labels: Any = None) -> None:
         matrix = as_matrix(means, "means")
         matrix.setflags(write=False)
-        names = as_labels(range(len(matrix)) if labels is None else labels, len(matrix), "labels")
+        if labels is None:
+            labels = row_names(means) or range(len(matrix))
+        names = as_labels(labels, len(matrix), "labels")
         if repeated := [label for label, count in Counter(names).items() if count > 1]:
             raise ValueError(f"The label {repeated[0]!r} is used twice; give each prior its own.")
         object.__setattr__(self, "means", matrix)
@@ -149,7 +152,7 @@ class GaussianPriors(Report):
         """The row of `means` for each label in `environment`."""
         position = {label: row for row, label in enumerate(self.labels)}
         try:
-            return np.array([position[e] for e in as_labels(environment, len(environment))])
+            return np.array([position[e] for e in as_labels(environment)])
         except KeyError as error:
             raise ValueError(
                 f"The environment {error.args[0]!r} has no prior; the priors' labels are "

@@ -9,7 +9,18 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from ._inputs import Array, Table, as_codes, as_count, as_matrix, as_noise, new_data, record_columns
+from ._inputs import (
+    Array,
+    Table,
+    as_codes,
+    as_count,
+    as_matrix,
+    as_noise,
+    column_names,
+    new_data,
+    record_columns,
+    warn_if_dependent,
+)
 from ._priors import Groups, group_rows, warn_if_misfit
 from .environments import GaussianPriors
 
@@ -111,12 +122,13 @@ class LinearGaussian(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def fit(self, X: Table, environment: Any = None) -> Self:
         """Fit to the rows of `X`, each labelled with its environment."""
         x, rng = as_matrix(X, min_rows=10, varying=True), np.random.default_rng(self.random_state)
-        groups = group_rows(x, environment, self.priors, self.latent_dim)
+        groups = group_rows(X, x.shape, environment, self.priors, self.latent_dim)
         if len(x) < (needed := x.shape[1] + np.count_nonzero(groups.counts)):
             raise ValueError(f"X has too few rows: {len(x)}, and {needed} are needed.")
+        warn_if_dependent(x, column_names(X, x.shape[1]))
         centre, scale = x.mean(0), x.std(0)
         if self.noise is not None:
-            noise = as_noise(self.noise, x.shape[1]) / scale
+            noise = as_noise(self.noise, X, scale) / scale
         else:
             noise = (
                 np.full(len(scale), FLOOR) if groups.priors.means.shape[1] == len(scale) else None
@@ -126,7 +138,7 @@ class LinearGaussian(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         runs = [likelihood.climb(start, 300) for start in starts]
         best = likelihood.climb(min(runs, key=lambda run: round(run.fun, 6)).x, 5000)
         if not np.abs(best.jac).max() < 1e-2:
-            message = "The likelihood did not converge; give noise, or raise n_starts."
+            message = "The likelihood did not converge; check noise, or raise n_starts."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         F, means, variances = likelihood.unpack(best.x)
         self.loadings_, self.noise_ = scale[:, None] * F, scale * np.sqrt(variances)
@@ -156,4 +168,7 @@ class LinearGaussian(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def inverse_transform(self, Z: Table) -> Array:
         """The generator's value at each code, without noise."""
         check_is_fitted(self)
-        return self.offset_ + as_codes(Z, self._n_features_out) @ self.loadings_.T
+        return (
+            self.offset_
+            + as_codes(Z, self._n_features_out, self.get_feature_names_out()) @ self.loadings_.T
+        )

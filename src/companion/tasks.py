@@ -46,7 +46,7 @@ def check_task(
     inverse: Map,
     X: Table,
     indeterminacies: Mapping[str, tuple[Map, Map]],
-    tolerance: float = 1e-6,
+    tolerance: float = 1e-5,
 ) -> TaskCheck:
     r"""Run a task under a generator f and under each :math:`f \circ A^{-1}` (Proposition 3.1).
 
@@ -55,11 +55,12 @@ def check_task(
 
     Args:
         task: A function `task(generator, inverse, x)` that returns numbers, with no randomness.
+            It gets plain arrays.
         generator: The fitted map from rows of codes to rows of observations.
         inverse: The fitted map from rows of observations to rows of codes.
         X: The observations that the task uses.
         indeterminacies: By name, pairs of a latent map A and its inverse.
-        tolerance: The largest change that counts as none.
+        tolerance: The largest change that counts as none, as a share of the largest output.
 
     Example:
         >>> length = lambda generator, inverse, x: np.linalg.norm(inverse(x), axis=1)
@@ -68,16 +69,25 @@ def check_task(
         {'flip': True, 'shift': False}
     """
     x = as_matrix(X)
+    if not (isinstance(indeterminacies, Mapping) and indeterminacies) or any(
+        not isinstance(pair, Sequence) or len(pair) != 2 for pair in indeterminacies.values()
+    ):
+        raise ValueError("Give one or more indeterminacies, as {name: (map, inverse)}.")
+
+    def encode(x: Array) -> Array:
+        return as_matrix(inverse(x), "the codes")
+
+    def decode(z: Array) -> Array:
+        return as_matrix(generator(z), "the generator's output")
 
     def run(forward: Map, backward: Map) -> Array:
-        output = task(lambda z: generator(backward(z)), lambda x: forward(inverse(x)), x.copy())
+        output = task(lambda z: decode(backward(z)), lambda x: forward(encode(x)), x.copy())
         return as_matrix(np.reshape(output, (1, -1)), "the task's output")
 
-    reference, z = run(np.asarray, np.asarray), inverse(x)
-    if np.abs(run(np.asarray, np.asarray) - reference).max() > tolerance:
+    reference, z = run(np.asarray, np.asarray), encode(x)
+    allowed = tolerance * (np.abs(reference).max() or 1)
+    if np.abs(run(np.asarray, np.asarray) - reference).max() > allowed:
         raise ValueError("The task gave two answers for one model. Fix its random seed.")
-    if not indeterminacies:
-        raise ValueError("Give at least one indeterminacy, as {name: (map, inverse)}.")
     changes = {}
     for name, (forward, backward) in indeterminacies.items():
         if not np.allclose(backward(forward(z)), z, atol=1e-6):
@@ -85,4 +95,4 @@ def check_task(
         output = run(forward, backward)
         same_size = output.shape == reference.shape
         changes[name] = float(np.abs(output - reference).max()) if same_size else np.inf
-    return TaskCheck(changes, {name: change <= tolerance for name, change in changes.items()})
+    return TaskCheck(changes, {name: bool(change <= allowed) for name, change in changes.items()})

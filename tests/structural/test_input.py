@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import psutil
 import pytest
 import sympy as sp
@@ -66,14 +68,20 @@ def test_no_name_is_reserved():
         ([sp.Abs(a)], {}, r"Abs\(a\)"),
         ([a * 2**0.5], {}, "looks rounded"),
         ("a + b", {}, "must be a list"),
+        (pd.DataFrame({"a": ["a*b"]}), {}, "must be a list"),
         ([], {}, "at least one"),
         (["a"], {"timeout": 0}, "timeout"),
     ],
-    ids=range(28),
+    ids=range(29),
 )
 def test_errors_name_the_culprit(summary, options, message):
     with pytest.raises(ValueError, match=message):
         assess(summary, ["a", "b"], **options)
+
+
+def test_irrational_bounds_and_generators_are_accepted():
+    result = assess(["a^2"], ["a"], bounds={"a": (0, sp.pi)}, random_state=np.random.default_rng(0))
+    assert result.verdict == "global"
 
 
 def test_text_is_never_run(tmp_path):

@@ -81,7 +81,7 @@ class Flow(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def inverse_transform(self, Z: Table) -> Array:
         """The generator: the observation that has each code."""
         check_is_fitted(self)
-        z = as_codes(Z, len(self.order_))[:, self.order_]
+        z = as_codes(Z, len(self.order_), self.get_feature_names_out())[:, self.order_]
         with np.errstate(over="ignore"):
             x = np.vstack([self._inverse(part) for part in chunks(z)])
         if (lost := np.flatnonzero(~np.isfinite(x).all(1))).size:

@@ -1,8 +1,7 @@
 """Column-by-column preparation: units, heavy tails and ties. It keeps a map triangular."""
 
-import warnings
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -24,17 +23,6 @@ def spread_ties(x: Array, rng: np.random.Generator) -> Array:
         widths = np.maximum(np.minimum(gaps[:-1], gaps[1:]), by_share) * (counts > 1)
         column += widths[which] * rng.uniform(-0.5, 0.5, len(column))
     return spread
-
-
-def warn_if_dependent(x: Array, names: list[Any]) -> None:
-    """Warn when a column is a linear function of earlier ones, so that no density exists."""
-    left_over = np.abs(np.diag(np.linalg.qr((x - x.mean(0)) / x.std(0), mode="r")))
-    if (dependent := np.flatnonzero(left_over < 1e-7 * np.sqrt(len(x)))).size:
-        warnings.warn(
-            f"Column {names[dependent[0]]!r} is a linear function of the columns before it, so "
-            "its code means nothing. Drop it.",
-            stacklevel=4,
-        )
 
 
 @dataclass(frozen=True)

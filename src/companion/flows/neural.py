@@ -9,9 +9,9 @@ import zuko
 from torch import Tensor, distributions, nn
 from zuko.flows import MaskedAutoregressiveTransform
 
-from .._inputs import Array, as_count
+from .._inputs import Array, as_count, warn_if_dependent
 from .base import Flow
-from .margins import Warp, spread_ties, warn_if_dependent
+from .margins import Warp, spread_ties
 
 BINS = 8
 

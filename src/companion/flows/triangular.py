@@ -11,10 +11,10 @@ from scipy import sparse
 from scipy.optimize.elementwise import find_root
 from sklearn.exceptions import ConvergenceWarning
 
-from .._inputs import Array, as_count
+from .._inputs import Array, as_count, warn_if_dependent
 from .base import Flow, chunks, position
 from .component import Block, fit_component
-from .margins import Warp, spread_ties, warn_if_dependent
+from .margins import Warp, spread_ties
 from .splines import Basis, differences, products
 
 MAX_COEFFICIENTS = 8000  # the Gram matrix holds the square of this many numbers
@@ -98,7 +98,7 @@ class TriangularFlow(Flow):
     def _fit(self, x: Array, names: list[Any], columns: list[Any]) -> None:
         n, d = x.shape
         pairs = self._pairs(names, columns)
-        size = min(round(2 * n**0.2) + 3, 24 if d > 2 else 32)
+        size = min(round(2 * n**0.2) + 3, 24)
         size = size if self.n_splines is None else as_count(self.n_splines, "n_splines", 5)
         across = max(5, round(0.8 * size) if d == 2 else min(size, 8))
         if (count := size * (d + across * len(pairs))) > MAX_COEFFICIENTS:

@@ -135,11 +135,13 @@ class IVAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _fit(self, models: list[Self], X: Table, environment: Any) -> None:
         settings = self._settings()
         x = as_matrix(X, min_rows=10, varying=True)
-        groups = group_rows(x, environment, self.priors, self.latent_dim, self.learn_other_priors)
+        groups = group_rows(
+            X, x.shape, environment, self.priors, self.latent_dim, self.learn_other_priors
+        )
         if groups.priors.means.shape[1] > MAX_LATENT_DIM:
             raise ValueError(f"IVAE takes at most {MAX_LATENT_DIM} latent dimensions.")
         centre, scale = x.mean(0), x.std(0)
-        noise = 0.05 * scale if self.noise is None else as_noise(self.noise, x.shape[1])
+        noise = 0.05 * scale if self.noise is None else as_noise(self.noise, X, scale)
         rngs = [np.random.default_rng(model.random_state) for model in models]
         encoder, decoder, means = train((x - centre) / scale, groups, noise / scale, settings, rngs)
         for k, model in enumerate(models):
@@ -168,7 +170,7 @@ class IVAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def inverse_transform(self, Z: Table) -> Array:
         """The generator's value at each code, without noise."""
         check_is_fitted(self)
-        z = as_codes(Z, self._n_features_out)
+        z = as_codes(Z, self._n_features_out, self.get_feature_names_out())
         return _apply(self._decoder, z) * self._scale + self._centre
 
 

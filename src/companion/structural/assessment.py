@@ -8,9 +8,10 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from .._display import Report, Rows
@@ -106,7 +107,7 @@ def assess(
     inputs: Iterable[Any] = (),
     bounds: Mapping[Any, tuple[Any, Any]] | None = None,
     timeout: float = 30,
-    random_state: int = 0,
+    random_state: Any = 0,
 ) -> Assessment:
     """Decide which parameters an exhaustive summary determines, and give the evidence.
 
@@ -134,6 +135,8 @@ def assess(
     if not isinstance(timeout, Real) or not 0 < float(timeout) <= 10**6:
         raise ValueError(f"timeout must be between 0 and a million seconds; got {timeout!r}.")
     model = read_model(summary, parameters, known, inputs, bounds)
+    if not isinstance(random_state, Integral):
+        random_state = np.random.default_rng(random_state).integers(2**31)
     report, timed_out = _run(model, int(random_state), float(timeout))
     if "rank" not in report:
         raise TimeoutError(f"The rank was not reached in {timeout} s; raise timeout.")

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import sympy as sp
@@ -53,7 +54,8 @@ class Model:
 
 
 def _listed(items: Any, what: str) -> list[Any]:
-    if isinstance(items, str | Mapping) or not isinstance(items, Iterable | sp.MatrixBase):
+    keyed = isinstance(items, str | Mapping) or hasattr(items, "columns")
+    if keyed or not isinstance(items, Iterable | sp.MatrixBase):
         raise ValueError(f"{what} must be a list, even of one entry; got {items!r:.60}.")
     return list(items)
 
@@ -65,10 +67,18 @@ def _name(item: Any) -> str:
     return name
 
 
+def _bound(end: Any) -> sp.Rational:
+    """Unlike a coefficient, a bound loses nothing that matters by being rounded."""
+    try:
+        return exact(end)
+    except ValueError:
+        return exact(Fraction(f"{float(end):.12g}"))
+
+
 def _interval(name: str, pair: Any) -> Interval:
     try:
         low, high = (
-            None if end is None or end == side * float("inf") else exact(end)
+            None if end is None or end == side * float("inf") else _bound(end)
             for end, side in zip(pair, (-1, 1), strict=True)
         )
     except (TypeError, ValueError) as error:
