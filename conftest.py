@@ -1,5 +1,6 @@
 """Settings shared by the unit tests, the doctests and nbval."""
 
+import gc
 import os
 from contextlib import ExitStack
 from functools import cache
@@ -11,6 +12,8 @@ from saved_outputs import differences
 
 
 def pytest_configure(config):
+    gc.set_threshold(100_000)  # each search for garbage walks all of torch, and every parsed page
+
     # nbval's kernels inherit these, and so run as those that made the saved outputs did.
     stack = ExitStack()
     config.add_cleanup(stack.close)

@@ -134,6 +134,14 @@ def test_too_few_subjects_are_named():
         two_labs(LinearGaussian(latent_dim=2), x, groups, subjects=[1, 2, 3])
 
 
+def test_the_groups_passed_as_subjects_get_advice_that_works():
+    x, groups, subjects = repeated("nested", 60, np.random.default_rng(0))
+    model = LinearGaussian(latent_dim=2)
+    with pytest.raises(ValueError, match="Each environment has one subject"):
+        two_labs(model, x, groups, subjects=groups)
+    assert np.isfinite(two_labs(model, x, groups, subjects=subjects, splits=3).overall)
+
+
 def test_the_report_leads_with_the_splits_that_fail():
     rng, groups = np.random.default_rng(0), np.repeat(np.arange(12), 500)
     x = rng.normal(0, rng.uniform(0.5, 3, (12, 2))[groups]) @ [[1, 0.5], [0.3, 1]]

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from playwright.sync_api import Browser
 
 PDF = f"identifiability-executed-{VERSION}.pdf"
+# The headless shell is Chromium with no window around it, and opens a page in a third of the time.
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 MENU = '<nav class="bd-links'  # the theme's list of chapters, above which the link goes
 TYPESET = "async () => { await MathJax.startup.promise; await document.fonts.ready }"
 NUMBER_CONTENTS = """(numbers) => document.querySelectorAll(".book-contents a").forEach((line) => {
@@ -30,7 +32,7 @@ class NoBrowser(Exception):
 
 
 def find_chromium() -> str | None:
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    names = [os.environ.get("CHROMIUM", ""), *BROWSERS]
     return next(filter(None, map(shutil.which, names)), None)
 
 

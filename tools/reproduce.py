@@ -20,6 +20,9 @@ from running import JOBS, Stopped, execute, tell
 
 NOTHING_SAVED = "No notebook was changed: the book still holds its earlier outputs."
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# Sphinx keeps millions of objects. At Python's own pace, looking for garbage among them takes a
+# fifth of the build.
+BUILDER = "import gc; gc.set_threshold(100_000); from jupyter_book.cli.main import main; main()"
 
 
 def rerun(path: Path, seed: int, stop: Event) -> dict[Path, bytes]:
@@ -112,7 +115,7 @@ def rerun_copy(words: list[str] | None, seed: int, jobs: int) -> None:
 def build(root: Path) -> Path:
     """Render the saved outputs, with every warning an error."""
     shutil.rmtree(root / "_build" / "html", ignore_errors=True)
-    program = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    program = [sys.executable, "-c", BUILDER]
     strictly = ["--all", "-W", "-n", "--keep-going", "-q"]
     done = subprocess.run([*program, "build", root, *strictly], stdout=subprocess.DEVNULL)
     if done.returncode:

@@ -1,5 +1,6 @@
 """From a link, a mention or a citation to the thing that it names, and back."""
 
+import re
 from urllib.parse import urljoin
 
 import pytest
@@ -47,12 +48,15 @@ def test_the_index_leads_to_a_statement_a_note_and_a_folded_claim(visit):
 
 def test_every_mention_of_a_theorem_is_a_link(soup):
     names = [name for name in read_results(ROOT) if not name.startswith(("Section", "Figure"))]
-    unlinked = []
-    for name in pages():
-        for text in soup(name).select_one("article.bd-article").find_all(string=True):
-            is_exempt = text.find_parent(["a", "pre", "code", "h1", "h2", "h3", "h4", "summary"])
-            if not is_exempt and not text.find_parent(class_=["statement-title", "report"]):
-                unlinked += [(name, result) for result in names if f"{result} " in f"{text} "]
+    exempt = ["a", "pre", "code", "h1", "h2", "h3", "h4", "summary"]
+    mention = re.compile(rf"(?:{'|'.join(map(re.escape, names))})(?: |$)")
+    unlinked = [
+        (name, text)
+        for name in pages()
+        for text in soup(name).select_one("article.bd-article").find_all(string=mention)
+        if not text.find_parent(exempt)
+        and not text.find_parent(class_=["statement-title", "report"])
+    ]
     assert unlinked == []
 
 

@@ -54,8 +54,15 @@ def read_rows(X: Table, x: Array, environment: Any, subjects: Any) -> Part:
     _, people = numbered(
         _column(range(rows) if subjects is None else subjects, X, rows, "subjects")
     )
-    for name, own in zip(names, split_by(groups, people).values()):
-        if (count := len(np.unique(own))) < FEWEST:
+    counts = [len(np.unique(own)) for own in split_by(groups, people).values()]
+    if subjects is not None and len(names) > 1 and max(counts) == 1:
+        raise ValueError(
+            "Each environment has one subject, and both labs need rows of every environment. For "
+            "subjects, pass what the rows within an environment share, such as a visit or a "
+            "plate, or leave it out if they are independent."
+        )
+    for name, count in zip(names, counts):
+        if count < FEWEST:
             holder = "X" if environment is None else f"The environment {name!r}"
             remedy = "Merge or drop it" + "; if the label is a measurement, bin it" * (
                 subjects is None
