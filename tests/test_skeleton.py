@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import sklearn
 from notebooks import ROOT
+from packaging.version import Version
 from scipy.special import logsumexp
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
@@ -245,10 +246,27 @@ def test_a_search_that_would_score_the_wrong_labels_is_refused(piped, target):
     with pytest.raises(ValueError, match=r"to fit but not to score.*enable_metadata_routing"):
         search(piped).fit(MARKERS, target, **{"lineargaussian__" * piped + "environment": NUMBERS})
     as_y = search(piped).fit(MARKERS, NUMBERS)
+    assert as_y.best_index_ == 1
     with sklearn.config_context(enable_metadata_routing=True):
-        routed = search(piped).fit(MARKERS, target, environment=NUMBERS)
-    assert as_y.best_index_ == routed.best_index_ == 1
-    assert routed.best_score_ == as_y.best_score_
+        if piped and Version(sklearn.__version__) < Version("1.8"):
+            with pytest.raises(ValueError, match=r"scikit-learn 1\.8 or later"):
+                search(piped).fit(MARKERS, target, environment=NUMBERS)
+        else:
+            routed = search(piped).fit(MARKERS, target, environment=NUMBERS)
+            assert (routed.best_index_, routed.best_score_) == (1, as_y.best_score_)
+
+
+def test_labels_routed_to_fit_alone_are_refused_unless_that_was_asked_for():
+    with sklearn.config_context(enable_metadata_routing=True):
+        by_site = search(False)
+        by_site.estimator.set_fit_request(environment="site")
+        with pytest.raises(ValueError, match="route them to score too"):
+            by_site.fit(MARKERS, site=NUMBERS)
+        by_site.estimator.set_score_request(environment="site")
+        given_the_site = by_site.fit(MARKERS, site=NUMBERS).best_score_
+        by_site.estimator.set_score_request(environment=False)
+        as_a_mixture = by_site.fit(MARKERS, site=NUMBERS).best_score_
+    assert as_a_mixture < given_the_site == search(False).fit(MARKERS, NUMBERS).best_score_
 
 
 def test_a_search_with_a_score_of_its_own_is_left_alone():

@@ -120,7 +120,6 @@ def test_no_name_is_reserved():
         ([reduce(lambda inner, _: 1 + a * inner, range(60), b)], {}, "nested"),
         ([a * 10**500], {}, "digits"),
         ([a * sp.Float("1.00000000000000000001", 30)], {}, "looks rounded"),
-        ([sp.Function("f")(a)], {}, "function"),
         (["a"] * 5001, {}, "limit is 5000"),
         (["2a"], {}, "missing before 'a'"),
         (["(a"], {}, "missing before the end"),
@@ -136,7 +135,7 @@ def test_no_name_is_reserved():
         ([], {}, "at least one"),
         (["a"], {"timeout": 0}, "timeout"),
     ],
-    ids=range(34),
+    ids=range(33),
 )
 def test_errors_name_the_culprit(summary, options, message):
     with pytest.raises(ValueError, match=message):

@@ -27,7 +27,8 @@ def usual_settings() -> Iterator[None]:
         stack.enter_context(torch.inference_mode(False))
         stack.enter_context(torch.enable_grad())
         stack.enter_context(torch.autocast("cpu", enabled=False))
-        if torch.get_default_device().type != "cpu":  # only then, since it slows every call
+        device = torch.empty(0).device  # in PyTorch 2.4, get_default_device can raise
+        if device.type != "cpu":  # only then, since it slows every call
             stack.enter_context(torch.device("cpu"))
         yield
 
