@@ -98,11 +98,11 @@ def pip(python: Path, *arguments: "str | Path") -> "list[str]":
     return [str(python), "-m", "pip", "install", "--no-compile", *options, *map(str, arguments)]
 
 
-def compile_packages(python: Path, folder: Path) -> None:
+def compile_packages(python: Path, folders: "list[Path]") -> None:
     """pip would do this on one core, and for the packages' own tests too, which nobody imports."""
     options = ["-qq", "-j", "0", "-x", r"site-packages.*[/\\]tests[/\\]"]
     # A few files are written for newer Pythons and do not compile; pip passes over those too.
-    subprocess.run([str(python), "-m", "compileall", *options, str(folder)], check=False)
+    subprocess.run([str(python), "-m", "compileall", *options, *map(str, folders)], check=False)
 
 
 def install_linux_torch(python: Path, root: Path) -> None:
@@ -128,7 +128,7 @@ def install(root: Path, machine: Machine) -> None:
         install_linux_torch(python, root)
     subprocess.run(pip(python, "--requirement", root / LOCK), check=True)
     subprocess.run(pip(python, "--no-build-isolation", "--editable", root), check=True)
-    compile_packages(python, root / ".venv")
+    compile_packages(python, [root / ".venv", root / "src"])
 
 
 if __name__ == "__main__":

@@ -19,7 +19,11 @@ async () => {
 
   const channels = (colour) => colour.match(/[\d.]+/g).map(Number);
   const over = ([r, g, b, alpha = 1], behind) => [r, g, b].map((value, k) => alpha * value + (1 - alpha) * behind[k]);
-  const ground = (node) => (node ? over(channels(getComputedStyle(node).backgroundColor), ground(node.parentElement)) : [255, 255, 255]);
+  const grounds = new Map([[null, [255, 255, 255]]]); // thousands of words share a few ancestors
+  function ground(node) {
+    if (!grounds.has(node)) grounds.set(node, over(channels(getComputedStyle(node).backgroundColor), ground(node.parentElement)));
+    return grounds.get(node);
+  }
   function luminance(colour) {
     const [r, g, b] = colour.map((value) => (value <= 10 ? value / 3295 : ((value / 255 + 0.055) / 1.055) ** 2.4));
     return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
