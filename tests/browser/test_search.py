@@ -49,7 +49,7 @@ def test_thirty_queries_find_their_pages(visit):
     assert hits(page, "two labs")[0].endswith("/two-labs.html")
     assert hits(page, "which method")[0].endswith("/which-method.html")
     assert hits(page, "two_labs")[0].endswith(".two_labs")
-    assert "bibliography" not in hits(page, "penguins")[0]
+    assert "/two-labs.html" in hits(page, "penguins")[0]
 
     hits(page, "ODE")
     marked = {word.lower() for word in page.locator("#search-results mark").all_inner_texts()}
