@@ -40,6 +40,7 @@ sphinx:
     nb_render_markdown_format: myst
     nb_merge_streams: true
     nb_kernel_rgx_aliases: {".*": python3}
+    default_role: literal  # `a name` in a docstring is code, as it is in Markdown
     autodoc_typehints: none
     autodoc_member_order: bysource
     napoleon_use_ivar: true

@@ -54,6 +54,7 @@ document.addEventListener("DOMContentLoaded", () => {
   function remember() {
     const open = all("article details").map((fold) => fold.open);
     history.replaceState({ place: { top: scrollY, open } }, "");
+    history.scrollRestoration = "manual"; // or Firefox applies its own place, after ours
   }
   function restore({ top, open }) {
     all("article details").forEach((fold, k) => (fold.open = open[k]));

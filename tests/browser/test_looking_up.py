@@ -146,6 +146,7 @@ def test_back_returns_to_the_readers_place(visit):
     page.locator("#corollary-4-1.is-target").wait_for()
     assert term.evaluate(TOP) == pytest.approx(before, abs=2)
     assert check.is_visible()
+    assert page.evaluate("history.scrollRestoration") == "manual"  # or Firefox would move it again
 
 
 def test_a_downloaded_source_has_what_its_page_shows(site, soup):

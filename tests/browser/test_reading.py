@@ -86,6 +86,16 @@ def test_a_finger_sees_the_copy_button_and_it_covers_no_code(visit):
     assert page.evaluate("navigator.clipboard.readText()").startswith("@misc")
 
 
+@pytest.mark.no_formulas
+def test_a_name_in_the_api_breaks_only_if_it_must(visit):
+    page = visit("book/reference/api/comparing", phone=True)
+    lines = "(names) => names.map((name) => name.getClientRects().length)"
+    assert set(page.locator(".sig-name .pre").evaluate_all(lines)) == {1}
+    page.add_style_tag(content="article dl { width: 100px }")
+    for name in [".sig-name .pre", "dd p code .pre"]:
+        assert max(page.locator(name).evaluate_all(lines)) > 1, name
+
+
 def test_no_line_starts_with_the_punctuation_after_a_formula(visit):
     page = visit("book/reference/notation", phone=True)
     page.add_style_tag(content="article p { width: 0 }")  # so that a line breaks wherever it may

@@ -71,9 +71,9 @@ def as_pair(z_a: Table, z_b: Table) -> tuple[Array, Array]:
 def disagreement(z_a: Table, z_b: Table) -> float:
     r"""The agreement error with no alignment: the measure of strong identifiability.
 
-    .. math:: \sqrt{\operatorname{mean} \|z_a - z_b\|^2
-              / \min(\operatorname{tr} \operatorname{Var} z_a,
-                     \operatorname{tr} \operatorname{Var} z_b)}
+    .. math:: \sqrt{\frac{\operatorname{mean} \|z_a - z_b\|^2}
+              {\min(\operatorname{tr} \operatorname{Var} z_a,
+                    \operatorname{tr} \operatorname{Var} z_b)}}
 
     Equal codes score 0, and unrelated codes of equal mean and spread about 1.4. Dividing by
     the smaller variance keeps a collapsed code from scoring well. A few far rows can hide how the
