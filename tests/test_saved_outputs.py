@@ -93,6 +93,7 @@ EDITS = {
     "record": lambda cells: cells[0].outputs[0].metadata.claim.update(value=9.999),
     "cleared": unrun,
     "figure": lambda cells: cells[1].outputs[0].data.pop("image/png"),
+    "warning": lambda cells: cells[2].outputs[0].update(text="Another warning."),
     "near": edit_form("text/markdown", "0.033"),
     "whole": lambda cells: None,
 }
@@ -108,6 +109,7 @@ def test_the_readmes_nbval_command_fails_on_each_kind_of_stale_output(tmp_path, 
     sources = [
         "from companion.claims import claim\nclaim('Fits agree', 0.03, at_most=0.1)",
         "import matplotlib.pyplot as plt\n_ = plt.plot([0, 1])",
+        "import warnings\nwarnings.warn('A rerun on another processor can save a warning.')",
     ]
     blank = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     nbformat.write(blank, tmp_path / "blank.ipynb")
